@@ -58,8 +58,47 @@ selftests:
 
 vm: export VM_COMMAND := $(value CMD)
 vm:
+	@scripts/install-deps build vm
 	@selftests/vm/run --kernel $(KERNEL) $(if $(CPUS),--cpus $(CPUS)) $(if $(filter 1,$(ICOUNT)),--icount) \
 		$(if $(TIMEOUT),--timeout $(TIMEOUT)) -- "$$VM_COMMAND"
 
+demo:
+	@scripts/install-deps build vm test
+	@$(MAKE) -s selftests
+	@selftests/vm/run --strict --kernel $(KERNEL) \
+		'mutastat run -- java -XX:+UseZGC -Xmx128m -cp build/selftests/workloads Churn 6 2 48'
+
+test:
+	@scripts/install-deps build vm test
+	@scripts/test '$(KERNELS)' '$(TESTS)'
+
+bench:
+	@scripts/install-deps build vm bench
+	@scripts/get-kernel $(KERNEL)
+	@$(call locked,bench) $(MAKE) -sC selftests/bench O=$(BUILD)/bench VMLINUX=$(BUILD)/kernels/$(KERNEL)/vmlinux
+	@/usr/bin/python3 -B selftests/bench/bench.py --kernel $(KERNEL) --only '$(ONLY)' --rows '$(ROWS)' --cases '$(CASES)'
+
+lint:
+	@scripts/install-deps build vm lint
+	@scripts/lint $(CHECKS)
+
+regen:
+	@scripts/install-deps lint
+	@scripts/regen
+
+# What was downloaded stays; removing build/ drops that too.
 clean:
 	rm -rf $(filter-out $(BUILD)/kernels $(LINUX),$(wildcard $(BUILD)/*))
+
+help:
+	@echo "make           the tool, and the module for the running kernel [KDIR=]"
+	@echo "make install   both [KDIR=] [PREFIX=] [DESTDIR=] [INSTALL_MOD_PATH=]"
+	@echo "make demo      report on a real JVM in a guest"
+	@echo "make test      unit tests, then kselftests in guests [KERNELS='6.1 6.12'] [TESTS='a b']"
+	@echo "make bench     cost beside eBPF and perf [ONLY=switch] [ROWS=mutastat] [CASES=2]"
+	@echo "make lint      static checks [CHECKS='checkpatch shell python generated module user']"
+	@echo "make vm        CMD='...' in a guest [KERNEL=6.12] [CPUS=2] [ICOUNT=1] [TIMEOUT=300]"
+	@echo "make module    the module for a guest's kernel [KERNEL=6.12]"
+	@echo "make regen     the netlink code, from its YAML spec"
+	@echo "make clean     remove what was built"
+	@echo "demo, test, bench and lint install the Debian packages that they lack (scripts/deps)."

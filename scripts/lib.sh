@@ -24,6 +24,24 @@ lock() {
 	flock "$fd"
 }
 
+as_root() {
+	if [ "$EUID" = 0 ]; then
+		"$@"
+	else
+		command -v sudo >/dev/null || die "this needs root, and there is no sudo: $*"
+		sudo "$@"
+	fi
+}
+
+refresh_apt() {
+	as_root apt-get update -qq >&2
+}
+
+# download_debs DIR PACKAGE...
+download_debs() {
+	(cd "$1" && apt-get download -qq -o APT::Sandbox::User="$(id -un)" "${@:2}")
+}
+
 # unpack_debs DIR PACKAGE...: put Debian packages' files in DIR without installing them.
 unpack_debs() {
 	local dir=$1 deb
@@ -31,8 +49,8 @@ unpack_debs() {
 	shift
 	mkdir -p "$dir"
 	say "downloading $*"
-	(cd "$dir" && apt-get download -qq -o APT::Sandbox::User="$(id -un)" "$@") ||
-		die "cannot download $*; run 'apt-get update' as root and try again"
+	download_debs "$dir" "$@" || { refresh_apt && download_debs "$dir" "$@"; } ||
+		die "cannot download $*; check apt's sources and try again"
 	for deb in "$dir"/*.deb; do
 		dpkg-deb -x "$deb" "$dir"
 		rm "$deb"

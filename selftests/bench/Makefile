@@ -1,0 +1,27 @@
+# SPDX-License-Identifier: GPL-2.0
+# Workloads and peers of 'make bench', which gives O and the guest's VMLINUX.
+
+CFLAGS := -O2 -Wall -Wextra -Werror -D_GNU_SOURCE -I$(O)
+BPFTOOL := /usr/sbin/bpftool
+
+.DELETE_ON_ERROR:
+
+all: $(O)/switches $(O)/oncpu
+
+$(O)/switches: switches.c | $(O)
+	$(CC) $(CFLAGS) -pthread $< -o $@
+
+$(O)/oncpu: oncpu.c $(O)/oncpu.skel.h
+	$(CC) $(CFLAGS) $< -lbpf -o $@
+
+$(O)/oncpu.skel.h: $(O)/oncpu.bpf.o
+	$(BPFTOOL) gen skeleton $< >$@
+
+$(O)/oncpu.bpf.o: oncpu.bpf.c $(O)/vmlinux.h
+	clang -O2 -g -target bpf -D__TARGET_ARCH_x86 -I$(O) -c $< -o $@
+
+$(O)/vmlinux.h: $(VMLINUX) | $(O)
+	$(BPFTOOL) btf dump file $< format c >$@
+
+$(O):
+	mkdir -p $@

@@ -1,0 +1,147 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Measures the sections of sections.py in one guest and prints their tables.
+
+Exits with 1 if a measurement failed or a target was missed.
+"""
+
+import argparse
+import shutil
+import subprocess
+import sys
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from sections import SECTIONS, Row, Section
+
+SRC = Path(__file__).resolve().parents[2]
+RUNNER = SRC / "selftests/vm/run"
+GUEST_TIMEOUT_S = 1800
+LABEL_WIDTH = 36
+CASE_WIDTH = 16
+
+
+@dataclass(frozen=True)
+class Mode:
+    unit: str
+    runner_options: list[str]
+    judged: bool  # real time is too noisy to hold to a target
+
+
+INSTRUCTIONS = Mode("Instructions", ["--icount"], judged=True)
+REAL_TIME = Mode("Nanoseconds", [], judged=False)
+
+
+def narrow(section: Section, rows: list[str], cases: list[str]) -> Section:
+    """Keep the rows whose names start with one of rows, their peers, and the cases asked for."""
+    asked = [row for row in section.rows if not rows or row.name.startswith(tuple(rows))]
+    peers = {row.peer for row in asked}
+    return replace(
+        section,
+        rows=[row for row in section.rows if row in asked or row.name in peers],
+        cases={heading: command for heading, command in section.cases.items()
+               if not cases or heading.split()[0] in cases})
+
+
+def result_name(section: Section, row: str, case: str) -> str:
+    return f"{section.name}.{row}.{case.split()[0]}"
+
+
+def measure(sections: list[Section], mode: Mode, kernel: str, out: Path) -> None:
+    script = [". selftests/bench/guest.sh", "prepare"]
+    script += [f"measure {result_name(section, row.name, case)} {row.wrapper} {command}"
+               for section in sections
+               for row in [section.baseline, *section.rows]
+               for case, command in section.cases.items()]
+    shutil.rmtree(out, ignore_errors=True)
+    guest = subprocess.run([str(RUNNER), "--strict", "--kernel", kernel, "--out", str(out),
+                            "--timeout", str(GUEST_TIMEOUT_S), *mode.runner_options,
+                            "\n".join(script)], cwd=SRC)
+    if guest.returncode:
+        sys.exit(guest.returncode)
+
+
+class Table:
+    """One section's results, read from the files that the guest left."""
+
+    def __init__(self, section: Section, mode: Mode, out: Path) -> None:
+        self.section, self.mode, self.out = section, mode, out
+
+    def figure(self, row: str, case: str) -> float | None:
+        text = (self.out / result_name(self.section, row, case)).read_text()
+        return float(text) if text else None
+
+    def cost(self, row: str, case: str) -> float | None:
+        whole, base = self.figure(row, case), self.figure(self.section.baseline.name, case)
+        if whole is None or base is None:
+            return None
+        return whole if row == self.section.baseline.name else whole - base
+
+    def score(self, row: Row, case: str) -> float | None:
+        """The figure that the row's limit applies to."""
+        cost = self.cost(row.name, case)
+        if row.peer is None or cost is None:
+            return cost
+        peer = self.cost(row.peer, case)
+        return cost / peer if peer else None
+
+    def cell(self, row: Row, case: str) -> str:
+        cost, score = self.cost(row.name, case), self.score(row, case)
+        figure = "failed" if cost is None else f"{round(cost):,}"
+        share = f"{score:.2f}x" if row.peer and score is not None else ""
+        return f"{figure:>{CASE_WIDTH - 6}}{share:>6}"
+
+    def verdict(self, row: Row) -> tuple[bool, str]:
+        scores = [self.score(row, case) for case in self.section.cases]
+        known = [score for score in scores if score is not None]
+        if known != scores:
+            return False, f"see {self.out}/*.log"
+        if row.limit is None or not self.mode.judged:
+            return True, ""
+        met = max(known) <= row.limit
+        target = f"{row.limit:.2f}x {row.peer}" if row.peer else f"{row.limit:g}"
+        return met, f"at most {target}: {'met' if met else 'MISSED'}"
+
+    def show(self) -> bool:
+        """Print the table; true if all is well."""
+        cases = self.section.cases
+        print(f"\n{self.mode.unit} {self.section.title}")
+        print(" " * LABEL_WIDTH + "".join(f"{case:>{CASE_WIDTH}}" for case in cases))
+        all_well = True
+        for row in [self.section.baseline, *self.section.rows]:
+            well, remark = self.verdict(row)
+            cells = "".join(self.cell(row, case) for case in cases)
+            print(f"{row.label:{LABEL_WIDTH}}{cells}  {remark}".rstrip(), flush=True)
+            all_well &= well
+        return all_well
+
+
+def run(sections: list[Section], mode: Mode, kernel: str) -> bool:
+    out = SRC / "build/bench" / mode.unit.lower()
+    measure(sections, mode, kernel, out)
+    return all([Table(section, mode, out).show() for section in sections])
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--kernel", required=True)
+    for option in ("--only", "--rows", "--cases"):
+        parser.add_argument(option, type=str.split, default=[])
+    args = parser.parse_args()
+
+    sections = [narrow(section, args.rows, args.cases) for section in SECTIONS
+                if not args.only or section.name in args.only]
+    sections = [section for section in sections if section.rows and section.cases]
+    if not sections:
+        sys.exit("bench: ONLY, ROWS and CASES match nothing; see selftests/bench/sections.py")
+
+    all_well = run(sections, INSTRUCTIONS, args.kernel)
+    if subprocess.run([str(RUNNER), "--kernel", args.kernel, "--has-kvm"]).returncode == 0:
+        all_well &= run(sections, REAL_TIME, args.kernel)
+    else:
+        print("\nReal time was not measured: KVM does not work here, "
+              "and emulated time means nothing.")
+    return 0 if all_well else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,61 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# The guest's half of the benchmarks: the wrappers that sections.py names.
+# Each runs its arguments, the workload, under some tool.
+
+PATH=$SRC/build/bench:$PATH
+
+# Each row starts from a kernel without the module, and on its final clocksource.
+prepare() {
+	rmmod mutastat
+	for _ in {1..100}; do
+		grep -q early /sys/devices/system/clocksource/clocksource0/current_clocksource || break
+		sleep 0.1
+	done
+}
+
+# measure NAME COMMAND...: keep the figure in $OUT/NAME, or leave that empty.
+measure() {
+	"${@:2}" >"$OUT/$1" 2>"$OUT/$1.log" || : >"$OUT/$1"
+}
+
+with_module() {
+	local status=0
+
+	modprobe mutastat && "$@" || status=$?
+	rmmod mutastat && return "$status"
+}
+
+# The watch is on a sleeping process; the workload only shares its CPU.
+beside_a_watch() {
+	local sleeper status=0
+
+	sleep inf &
+	sleeper=$!
+	mutastat watch "$sleeper" --gc nomatch >&2 && "$@" || status=$?
+	mutastat unwatch "$sleeper" >&2 || status=$?
+	kill "$sleeper"
+	return "$status"
+}
+
+# under_libbpf_tools 'TOOL...' COMMAND...: each filters on the subshell that becomes COMMAND.
+under_libbpf_tools() {
+	local tool status=0 tracers=() pids=/tmp/tracers
+
+	(
+		target=$BASHPID
+		for tool in $1; do
+			exec {banner}< <(exec stdbuf -oL "$tool" -p "$target")
+			echo $!
+			read -r -u "$banner" line && [[ $line = Tracing* ]] || exit 1
+		done >"$pids"
+		exec "${@:2}"
+	) || status=$?
+	mapfile -t tracers <"$pids"
+	kill "${tracers[@]}" || status=$?
+	# Their programs must be detached before the next row starts.
+	for tool in "${tracers[@]}"; do
+		tail -f -s 0.2 --pid="$tool" /dev/null
+	done
+	return "$status"
+}
