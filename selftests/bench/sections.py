@@ -28,7 +28,8 @@ NOISE = 2
 SWITCH = Section(
     name="switch",
     title="added to a context switch with its wake-up",
-    cases={"2 threads": "switches 2", "50 threads": "switches 50"},
+    cases={"2 threads": "switches 2", "50 threads": "switches 50",
+           "preempting": "switches 2 preempt"},
     baseline=Row("nothing", "nothing (the whole switch)", ""),
     rows=[
         Row("mutastat-loaded", "mutastat, loaded with no watch", "with_module", limit=NOISE),

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * usage: switches THREADS
+ * usage: switches THREADS [preempt]
  *
  * Threads on one CPU pass a byte round a ring of pipes, so each hop is one
  * wake-up and one context switch. Prints the mean nanoseconds per hop. Being a
@@ -10,6 +10,7 @@
 #include <err.h>
 #include <pthread.h>
 #include <sched.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
@@ -81,11 +82,11 @@ static long circulate(long least_hops)
 }
 
 /*
- * A woken thread that preempts its waker changes how many wake-ups and switches
- * a hop takes, and whether it does depends on the cost being measured.
- * SCHED_BATCH threads never do.
+ * Under the default policy a woken thread often preempts its waker, which then
+ * needs no wake-up to run again. SCHED_BATCH threads never preempt, so every
+ * switch has its wake-up.
  */
-static void start_ring(void)
+static void start_ring(bool preempt)
 {
 	struct sched_param no_priority = { 0 };
 	pthread_t thread;
@@ -94,7 +95,7 @@ static void start_ring(void)
 	CPU_ZERO(&first);
 	CPU_SET(0, &first);
 	if (sched_setaffinity(0, sizeof(first), &first) ||
-	    sched_setscheduler(0, SCHED_BATCH, &no_priority))
+	    sched_setscheduler(0, preempt ? SCHED_OTHER : SCHED_BATCH, &no_priority))
 		err(1, "cannot set the scheduling policy");
 	for (long i = 0; i < threads; i++)
 		if (pipe(pipes[i]))
@@ -109,11 +110,11 @@ int main(int argc, char **argv)
 	double start_ns, elapsed_ns;
 	long hops = 0, switches;
 
-	threads = argc == 2 ? strtol(argv[1], NULL, 10) : 0;
+	threads = argc > 1 ? strtol(argv[1], NULL, 10) : 0;
 	if (threads < 2 || threads > MAX_THREADS)
-		errx(2, "usage: switches THREADS (2 to %d)", MAX_THREADS);
+		errx(2, "usage: switches THREADS [preempt], with 2 to %d threads", MAX_THREADS);
 
-	start_ring();
+	start_ring(argc > 2);
 	/* Let the tool under test finish starting. */
 	usleep(SETTLE_US);
 	circulate(WARM_UP_HOPS);
