@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The worst window of a loss curve, for many window lengths in fixed memory.
+ *
+ * With L(t) the loss up to t, the window of length W that ends at t lost
+ * L(t) - L(t - W). Level k keeps the last 512 values of L, one for every 4^k
+ * quanta, and a window uses the finest level that reaches back far enough. So
+ * unless it is shorter than 128 quanta, it is at least 127 steps long, and
+ * rounding its length and its place to a step costs under 0.008 together.
+ *
+ * L is 0 before the start. A window that reaches back past the start then
+ * loses no more than the first whole one, and needs no special case.
+ */
+#include "grid.h"
+
+#define SLOT(step)	((step) % MUTASTAT_GRID_SLOTS)
+/* Leaves room to round the start of a window that ends between two steps. */
+#define MAX_STEPS	(MUTASTAT_GRID_SLOTS - 4)
+
+static u64 shift_rounded(u64 value, unsigned int shift)
+{
+	return (value + (1ULL << shift >> 1)) >> shift;
+}
+
+/* @windows must outlive @grid, and be at most 508 * 4^9 quanta long. */
+void mutastat_grid_init(struct mutastat_grid *grid, const struct mutastat_windows *windows,
+			unsigned int quantum_shift)
+{
+	unsigned int i, k = 0;
+
+	memset(grid, 0, sizeof(*grid));
+	grid->windows = windows;
+	grid->quantum_shift = quantum_shift;
+	for (i = 0; i < windows->count; i++) {
+		u64 steps;
+
+		for (;;) {
+			steps = shift_rounded(windows->ticks[i], quantum_shift + 2 * k);
+			if (steps <= MAX_STEPS || k == MUTASTAT_GRID_LEVELS - 1)
+				break;
+			grid->levels[++k].first = i;
+		}
+		grid->level_of[i] = k;
+		grid->steps[i] = max(steps, (u64)1);
+		grid->levels[k].end = i + 1;
+	}
+	grid->nr_levels = k + 1;
+}
+
+static void write_level(struct mutastat_grid *grid, unsigned int k, u64 first, u64 last, u32 loss)
+{
+	struct mutastat_grid_level *level = &grid->levels[k];
+	/*
+	 * A window gets worse only as loss enters it, and one that lies wholly
+	 * within this run is like any other that does.
+	 */
+	u64 last_judged = loss ? first + MAX_STEPS : first;
+	u32 lost = (grid->lost + ((first << 2 * k) - grid->position) * loss) >> 2 * k;
+	unsigned int i;
+	u64 step;
+
+	for (step = first; step <= min(last, last_judged); step++, lost += loss) {
+		level->lost[SLOT(step)] = lost;
+		for (i = level->first; i < level->end; i++)
+			mutastat_worst_offer(&grid->worst[i],
+					     lost - level->lost[SLOT(step - grid->steps[i])], step);
+	}
+	if (step + MUTASTAT_GRID_SLOTS <= last) {
+		u64 skipped = last - step + 1 - MUTASTAT_GRID_SLOTS;
+
+		step += skipped;
+		lost += skipped * loss;
+	}
+	for (; step <= last; step++, lost += loss)
+		level->lost[SLOT(step)] = lost;
+}
+
+static void write_run(struct mutastat_grid *grid, u64 quanta, u32 loss)
+{
+	unsigned int k;
+
+	for (k = 0; k < grid->nr_levels; k++) {
+		u64 first = (grid->position >> 2 * k) + 1;
+		u64 last = (grid->position + quanta) >> 2 * k;
+
+		if (first > last)
+			break;
+		write_level(grid, k, first, last, loss);
+	}
+	grid->position += quanta;
+	grid->lost += quanta * loss;
+}
+
+static void write_lossless(struct mutastat_grid *grid)
+{
+	if (grid->lossless)
+		write_run(grid, grid->lossless, 0);
+	grid->lossless = 0;
+}
+
+/* Appends @quanta that each lost @loss of MUTASTAT_LOSS_ALL, at a cost bounded whatever @quanta. */
+void mutastat_grid_feed(struct mutastat_grid *grid, u64 quanta, u32 loss)
+{
+	if (!loss) {
+		grid->lossless += quanta;
+		return;
+	}
+	write_lossless(grid);
+	write_run(grid, quanta, loss);
+}
+
+/* The ticks lost from tick @start, rounded to a step, to the end of what was fed. */
+static u64 lost_since(const struct mutastat_grid *grid, unsigned int k, u64 start)
+{
+	unsigned int step_shift = grid->quantum_shift + 2 * k;
+	u64 step = shift_rounded(start, step_shift);
+	u32 lost;
+
+	if (step > grid->position >> 2 * k)
+		return 0;
+	lost = (u32)(grid->lost >> 2 * k) - grid->levels[k].lost[SLOT(step)];
+	return (u64)lost << step_shift >> MUTASTAT_LOSS_SHIFT;
+}
+
+/**
+ * mutastat_grid_worst() - the worst window so far, in ticks
+ * @grid: the curve
+ * @window: the index of the window's length
+ * @now: at least that length, and no earlier than the end of what was fed
+ * @paused: how many ticks before @now were wholly lost and not fed
+ *
+ * Return: the window's loss and end.
+ */
+struct mutastat_worst mutastat_grid_worst(struct mutastat_grid *grid, unsigned int window,
+					  u64 now, u64 paused)
+{
+	u64 length = grid->windows->ticks[window];
+	unsigned int k = grid->level_of[window];
+	struct mutastat_worst worst;
+
+	write_lossless(grid);
+	worst.lost = mul_u64_u64_div_u64(grid->worst[window].lost, length,
+					 (u64)grid->steps[window] << MUTASTAT_LOSS_SHIFT);
+	worst.end = grid->worst[window].end << (grid->quantum_shift + 2 * k);
+	mutastat_worst_offer(&worst, min(length, paused + lost_since(grid, k, now - length)), now);
+	return worst;
+}

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef MUTASTAT_CORE_GRID_H
+#define MUTASTAT_CORE_GRID_H
+
+#include "types.h"
+
+#define MUTASTAT_LOSS_SHIFT	16
+#define MUTASTAT_LOSS_ALL	(1U << MUTASTAT_LOSS_SHIFT)
+#define MUTASTAT_GRID_SLOTS	512
+#define MUTASTAT_GRID_LEVELS	10
+
+struct mutastat_grid_level {
+	/* The windows that this level serves: first, and one past the last. */
+	u8 first, end;
+	u32 lost[MUTASTAT_GRID_SLOTS];
+};
+
+struct mutastat_grid {
+	const struct mutastat_windows *windows;
+	unsigned int quantum_shift;
+	unsigned int nr_levels;
+	u64 position;		/* quanta written to the levels */
+	u64 lossless;		/* quanta after them, not yet written */
+	u64 lost;		/* up to position, in 1/MUTASTAT_LOSS_ALL quanta */
+	u8 level_of[MUTASTAT_MAX_WINDOWS];
+	u32 steps[MUTASTAT_MAX_WINDOWS];
+	struct mutastat_worst worst[MUTASTAT_MAX_WINDOWS];	/* in its level's units */
+	struct mutastat_grid_level levels[MUTASTAT_GRID_LEVELS];
+};
+
+void mutastat_grid_init(struct mutastat_grid *grid, const struct mutastat_windows *windows,
+			unsigned int quantum_shift);
+void mutastat_grid_feed(struct mutastat_grid *grid, u64 quanta, u32 loss);
+struct mutastat_worst mutastat_grid_worst(struct mutastat_grid *grid, unsigned int window,
+					  u64 now, u64 paused);
+
+#endif
