@@ -127,9 +127,8 @@ void mutastat_curves_pause_end(struct mutastat_curves *curves, u64 time)
 	curves->held_paused_quanta = 0;
 }
 
-/* Moves on by @quanta, at least one, that held @load between them. */
-void mutastat_curves_advance(struct mutastat_curves *curves, u64 quanta,
-			     const struct mutastat_load *load, unsigned int cpus)
+static void gather(struct mutastat_curves *curves, u64 quanta, const struct mutastat_load *load,
+		   unsigned int cpus)
 {
 	u64 until = curves->now + (quanta << curves->quantum_shift);
 
@@ -142,6 +141,50 @@ void mutastat_curves_advance(struct mutastat_curves *curves, u64 quanta,
 	curves->period_load.stalled += load->stalled;
 	if ((until - curves->period_start) >> curves->quantum_shift >= curves->coarse_quanta)
 		close_period(curves, cpus);
+}
+
+static u64 take_share(u64 *amount, u64 part, u64 whole)
+{
+	u64 share = mul_u64_u64_div_u64(*amount, part, whole);
+
+	*amount -= share;
+	return share;
+}
+
+/* Gathers the first @part of a steady run, and leaves the rest in @quanta and @load. */
+static void gather_part(struct mutastat_curves *curves, u64 part, u64 *quanta,
+			struct mutastat_load *load, unsigned int cpus)
+{
+	struct mutastat_load share;
+
+	if (!part || part >= *quanta)
+		return;
+	share.running = take_share(&load->running, part, *quanta);
+	share.waiting = take_share(&load->waiting, part, *quanta);
+	share.collecting = take_share(&load->collecting, part, *quanta);
+	share.stalled = take_share(&load->stalled, part, *quanta);
+	*quanta -= part;
+	gather(curves, part, &share, cpus);
+}
+
+/*
+ * Moves on by @quanta, at least one, that held @load between them. Nothing
+ * changes within a run of several, and no pause begins or ends past its first.
+ */
+void mutastat_curves_advance(struct mutastat_curves *curves, u64 quanta,
+			     const struct mutastat_load *load, unsigned int cpus)
+{
+	u64 period = curves->coarse_quanta;
+	struct mutastat_load rest = *load;
+
+	/* Cut at the periods' edges, or a long quiet run would dilute the burst before it. */
+	if (period) {
+		u64 gathered = (curves->now - curves->period_start) >> curves->quantum_shift;
+
+		gather_part(curves, period > gathered ? period - gathered : 1, &quanta, &rest, cpus);
+		gather_part(curves, div64_u64(quanta, period) * period, &quanta, &rest, cpus);
+	}
+	gather(curves, quanta, &rest, cpus);
 }
 
 static void read_window(struct mutastat_curves *curves, unsigned int window, u64 now, u64 paused,
