@@ -41,7 +41,7 @@ void mutastat_grid_init(struct mutastat_grid *grid, const struct mutastat_window
 			grid->levels[++k].first = i;
 		}
 		grid->level_of[i] = k;
-		grid->steps[i] = max(steps, (u64)1);
+		grid->steps[i] = steps ?: 1;
 		grid->levels[k].end = i + 1;
 	}
 	grid->nr_levels = k + 1;

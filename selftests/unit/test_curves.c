@@ -67,10 +67,16 @@ static size_t any_scale(size_t low, size_t high)
 	return low * pow((double)high / low, drand48());
 }
 
-#define ASSERT_NEAR(expected, seen, tolerance)					\
-	ASSERT_TRUE(fabs((expected) - (seen)) <= (tolerance))			\
-		TH_LOG("curve %d, window %u: %f, not %f", curve, window,	\
-		       (double)(seen), (double)(expected))
+static bool near(double expected, double seen, double tolerance, int curve, unsigned int window)
+{
+	if (fabs(expected - seen) <= tolerance)
+		return true;
+	ksft_print_msg("curve %d, window %u: %f, not %f\n", curve, window, seen, expected);
+	return false;
+}
+
+#define ASSERT_NEAR(expected, seen, tolerance) \
+	ASSERT_TRUE(near(expected, seen, tolerance, curve, window))
 
 static void check_point(struct __test_metadata *_metadata, const double *integral, size_t end,
 			unsigned int window, int curve)
