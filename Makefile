@@ -18,7 +18,7 @@ MAKEOVERRIDES := $(if $(value CMD),,$(MAKEOVERRIDES))
 locked = mkdir -p $(BUILD)/locks && flock $(BUILD)/locks/$(1)
 user-make = $(call locked,user) $(MAKE) -C user O=$(BUILD)/user PREFIX=$(PREFIX)
 # Named after its kernel, so that changing KDIR never reuses objects.
-host-module = scripts/build-module host-$(notdir $(realpath $(KDIR))) $(abspath $(KDIR))
+host-name = host-$(notdir $(realpath $(KDIR)))
 
 .PHONY: all user module host-module install install-user install-module selftests \
 	vm demo test bench lint regen clean help
@@ -36,7 +36,7 @@ user:
 
 host-module:
 	@test -f $(KDIR)/Makefile || { echo "$(KDIR) has no kernel headers; install them or set KDIR" >&2; exit 1; }
-	@$(host-module) modules
+	@scripts/build-module $(host-name) $(abspath $(KDIR)) modules
 
 module:
 	@scripts/get-kernel $(KERNEL)
@@ -48,7 +48,7 @@ install-user:
 	@+$(user-make) DESTDIR=$(abspath $(DESTDIR)) all install
 
 install-module: host-module
-	@$(host-module) INSTALL_MOD_PATH=$(abspath $(or $(INSTALL_MOD_PATH),$(DESTDIR))) modules_install
+	@scripts/install-module $(BUILD)/kmod/$(host-name)/mutastat.ko '$(or $(INSTALL_MOD_PATH),$(DESTDIR))'
 
 selftests:
 	@scripts/get-linux-tools
