@@ -1,0 +1,291 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <fcntl.h>
+#include <netlink/genl/ctrl.h>
+#include <netlink/genl/genl.h>
+#include <string.h>
+
+#include "decode.h"
+#include "kernel.h"
+
+#define DEVICE "/dev/mutastat"
+/* Room for the most rules and probes that the module takes. */
+#define REQUEST_BYTES (128 * 1024)
+
+static struct nl_sock *sock;
+static int family;
+static char last_error[MUTASTAT_MAX_TEXT_LEN + 1];
+
+struct exchange {
+	json_object *replies;
+	bool done;
+	int err;
+};
+
+void kernel_connect(void)
+{
+	int on = 1, err;
+
+	sock = must(nl_socket_alloc());
+	err = genl_connect(sock);
+	if (err)
+		die("cannot open a netlink socket: %s; allow AF_NETLINK here", nl_geterror(err));
+	family = genl_ctrl_resolve(sock, MUTASTAT_FAMILY_NAME);
+	if (family < 0)
+		die("the kernel module is not loaded; run 'sudo modprobe mutastat'");
+	nl_socket_set_buffer_size(sock, REQUEST_BYTES, REQUEST_BYTES);
+	nl_socket_enable_msg_peek(sock);
+	/* Requests go one at a time, and libnl loses count after a dump that fails. */
+	nl_socket_disable_seq_check(sock);
+	setsockopt(nl_socket_get_fd(sock), SOL_NETLINK, NETLINK_EXT_ACK, &on, sizeof(on));
+	setsockopt(nl_socket_get_fd(sock), SOL_NETLINK, NETLINK_CAP_ACK, &on, sizeof(on));
+}
+
+const char *kernel_error(void)
+{
+	return last_error;
+}
+
+/* Never closed: however this program ends, its watches end with it. */
+int kernel_own(void)
+{
+	static int fd = -1;
+
+	if (fd < 0)
+		fd = open(DEVICE, O_RDONLY | O_CLOEXEC);
+	if (fd < 0)
+		die("cannot open " DEVICE ": %s; give it mode 0666, and pass it into containers",
+		    strerror(errno));
+	return fd;
+}
+
+/* An acknowledgement and the end of a dump both start with an error number. */
+static int conclude(struct exchange *exchange, struct nlmsghdr *message)
+{
+	int len = message->nlmsg_type == NLMSG_DONE ? sizeof(int) : sizeof(struct nlmsgerr);
+	struct nlattr *text = nlmsg_find_attr(message, len, NLMSGERR_ATTR_MSG);
+
+	exchange->done = true;
+	exchange->err = *(int *)nlmsg_data(message);
+	if (exchange->err)
+		snprintf(last_error, sizeof(last_error), "%s",
+			 text ? nla_get_string(text) : strerror(-exchange->err));
+	return NL_STOP;
+}
+
+static int on_message(struct nl_msg *msg, void *context)
+{
+	struct nlmsghdr *message = nlmsg_hdr(msg);
+	struct exchange *exchange = context;
+
+	if (message->nlmsg_type == NLMSG_ERROR || message->nlmsg_type == NLMSG_DONE)
+		return conclude(exchange, message);
+	if (message->nlmsg_type == family)
+		json_object_array_add(exchange->replies, decode_reply(message));
+	return NL_SKIP;
+}
+
+/* Frees @request. On success *@replies, if wanted, is an array. */
+static int transact(struct nl_msg *request, json_object **replies)
+{
+	struct exchange exchange = { .replies = must(json_object_new_array()) };
+	int status = nl_send_auto(sock, request);
+
+	nlmsg_free(request);
+	nl_socket_modify_cb(sock, NL_CB_MSG_IN, NL_CB_CUSTOM, on_message, &exchange);
+	while (status >= 0 && !exchange.done)
+		status = nl_recvmsgs_default(sock);
+	if (!exchange.done) {
+		snprintf(last_error, sizeof(last_error), "netlink: %s", nl_geterror(status));
+		exchange.err = -EIO;
+	}
+	if (replies && !exchange.err)
+		*replies = exchange.replies;
+	else
+		json_object_put(exchange.replies);
+	return exchange.err;
+}
+
+static void fits(int err)
+{
+	if (err)
+		die("the request is too large for the module; use fewer rules and probes");
+}
+
+static struct nl_msg *new_request(int command, int flags, uint32_t id)
+{
+	struct nl_msg *request = must(nlmsg_alloc_size(REQUEST_BYTES));
+
+	must(genlmsg_put(request, NL_AUTO_PORT, NL_AUTO_SEQ, family, 0, flags, command,
+			 MUTASTAT_FAMILY_VERSION));
+	if (id && command == MUTASTAT_CMD_THREAD_GET)
+		fits(nla_put_u32(request, MUTASTAT_A_THREAD_ID, id));
+	else if (id)
+		fits(nla_put_u32(request, MUTASTAT_A_WATCH_ID, id));
+	return request;
+}
+
+static struct nlattr *open_nest(struct nl_msg *request, int type)
+{
+	struct nlattr *nest = nla_nest_start(request, type | NLA_F_NESTED);
+
+	fits(!nest);
+	return nest;
+}
+
+static void put_rule(struct nl_msg *request, const struct rule *rule)
+{
+	struct nlattr *nest = open_nest(request, MUTASTAT_A_WATCH_RULE);
+
+	fits(nla_put_string(request, MUTASTAT_A_RULE_GLOB, rule->glob) ||
+	     nla_put_u32(request, MUTASTAT_A_RULE_ROLE, rule->role) ||
+	     nla_put_u32(request, MUTASTAT_A_RULE_GENERATION, rule->generation) ||
+	     nla_nest_end(request, nest));
+}
+
+static void put_action(struct nl_msg *request, const struct action *action)
+{
+	struct nlattr *nest = open_nest(request, MUTASTAT_A_PROBE_ACTION);
+
+	fits(nla_put_u32(request, MUTASTAT_A_ACTION_VERB, action->verb) ||
+	     nla_put_string(request, MUTASTAT_A_ACTION_SPAN, action->span->heading.name) ||
+	     nla_put_u32(request, MUTASTAT_A_ACTION_KIND, action->span->kind) ||
+	     nla_put_u32(request, MUTASTAT_A_ACTION_FLAGS, action->span->flags) ||
+	     nla_put_u32(request, MUTASTAT_A_ACTION_GENERATION, action->span->generation) ||
+	     nla_nest_end(request, nest));
+}
+
+static void put_probe(struct nl_msg *request, int fd, const struct probe *probe,
+		      const struct site *site, bool at_return)
+{
+	const struct actions *actions = at_return ? &probe->at_return : &probe->at_entry;
+	struct nlattr *nest;
+
+	if (!actions->count)
+		return;
+	nest = open_nest(request, MUTASTAT_A_WATCH_PROBE);
+	fits(nla_put_string(request, MUTASTAT_A_PROBE_NAME, probe->heading.name) ||
+	     nla_put_u32(request, MUTASTAT_A_PROBE_FD, fd) ||
+	     nla_put_u64(request, MUTASTAT_A_PROBE_OFFSET, site->offset));
+	if (site->semaphore)
+		fits(nla_put_u64(request, MUTASTAT_A_PROBE_SEMAPHORE, site->semaphore));
+	if (at_return)
+		fits(nla_put_flag(request, MUTASTAT_A_PROBE_AT_RETURN));
+	for (unsigned int i = 0; i < actions->count; i++)
+		put_action(request, &actions->items[i]);
+	fits(nla_nest_end(request, nest));
+}
+
+static void put_profile(struct nl_msg *request, const struct plan *plan)
+{
+	const struct profile *profile = plan->profile;
+
+	fits(nla_put_string(request, MUTASTAT_A_WATCH_PROFILE, profile->name));
+	for (unsigned int i = 0; i < profile->nr_rules; i++)
+		put_rule(request, &profile->rules[i]);
+	if (*plan->refusal)
+		return;
+	/*
+	 * Probes go live one by one. Last first puts each end in place before its
+	 * beginning, so that a span caught halfway is not left open.
+	 */
+	for (unsigned int i = profile->nr_probes; i--;) {
+		const struct query *place = &plan->places[i];
+
+		for (unsigned int s = 0; place->found && s < place->nr_sites; s++) {
+			put_probe(request, plan->fd, &profile->probes[i], &place->sites[s], true);
+			put_probe(request, plan->fd, &profile->probes[i], &place->sites[s], false);
+		}
+	}
+}
+
+static void put_description(struct nl_msg *request, const struct plan *plan)
+{
+	fits(nla_put_string(request, MUTASTAT_A_WATCH_LABEL, plan->label) ||
+	     nla_put_u32(request, MUTASTAT_A_WATCH_BLIND, plan->blind) ||
+	     nla_put_string(request, MUTASTAT_A_WATCH_BLIND_REASON, plan->blind_reason));
+}
+
+static void put_beginning(struct nl_msg *request, const struct plan *plan, bool pinned)
+{
+	const struct options *options = plan->options;
+
+	fits(nla_put_u32(request, MUTASTAT_A_WATCH_PID, plan->pid) ||
+	     nla_put_u32(request, MUTASTAT_A_WATCH_CPUS, options->cpus));
+	if (pinned)
+		fits(nla_put_flag(request, MUTASTAT_A_WATCH_PINNED));
+	else
+		fits(nla_put_u32(request, MUTASTAT_A_WATCH_OWNER_FD, kernel_own()));
+	for (unsigned int i = 0; i < options->nr_windows; i++)
+		fits(nla_put_u64(request, MUTASTAT_A_WATCH_WINDOW_NS, options->windows_ns[i]));
+}
+
+int kernel_apply(const struct plan *plan, bool pinned, uint32_t *id)
+{
+	struct nl_msg *request =
+		new_request(*id ? MUTASTAT_CMD_WATCH_SET : MUTASTAT_CMD_WATCH_NEW, 0, *id);
+	json_object *replies = NULL;
+	int err;
+
+	if (!*id)
+		put_beginning(request, plan, pinned);
+	put_description(request, plan);
+	for (unsigned int i = 0; i < plan->options->nr_gc_globs; i++)
+		put_rule(request, &(struct rule){ .glob = plan->options->gc_globs[i],
+						  .role = MUTASTAT_ROLE_GC });
+	if (plan->profile)
+		put_profile(request, plan);
+	err = transact(request, &replies);
+	if (!err && !*id)
+		*id = get_int(item_at(replies, 0), "id");
+	json_object_put(replies);
+	return err;
+}
+
+int kernel_describe(const struct plan *plan, uint32_t id)
+{
+	struct nl_msg *request = new_request(MUTASTAT_CMD_WATCH_SET, 0, id);
+
+	put_description(request, plan);
+	return transact(request, NULL);
+}
+
+int kernel_reset(uint32_t id)
+{
+	return transact(new_request(MUTASTAT_CMD_WATCH_RESET, 0, id), NULL);
+}
+
+int kernel_delete(uint32_t id)
+{
+	return transact(new_request(MUTASTAT_CMD_WATCH_DEL, 0, id), NULL);
+}
+
+static json_object *fetch(int command, int flags, uint32_t id, bool brief)
+{
+	struct nl_msg *request = new_request(command, flags, id);
+	json_object *replies = NULL;
+
+	if (brief)
+		fits(nla_put_flag(request, MUTASTAT_A_WATCH_BRIEF));
+	transact(request, &replies);
+	return replies;
+}
+
+json_object *kernel_watch(uint32_t id, bool brief)
+{
+	json_object *replies = fetch(MUTASTAT_CMD_WATCH_GET, 0, id, brief);
+	json_object *watch = json_object_get(item_at(replies, 0));
+
+	json_object_put(replies);
+	return watch;
+}
+
+json_object *kernel_watches(void)
+{
+	return fetch(MUTASTAT_CMD_WATCH_GET, NLM_F_DUMP, 0, true);
+}
+
+json_object *kernel_threads(uint32_t id)
+{
+	return fetch(MUTASTAT_CMD_THREAD_GET, NLM_F_DUMP, id, false);
+}

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The only way to the module. Calls return 0 or -errno, and replies are JSON. */
+#ifndef MUTASTAT_CLI_KERNEL_H
+#define MUTASTAT_CLI_KERNEL_H
+
+#include "model.h"
+#include "plan.h"
+
+/* Ends the program if the module is not loaded. */
+void kernel_connect(void);
+/* The descriptor that unpinned watches die with. Ends the program if there is none. */
+int kernel_own(void);
+/* The module's own words for the last failure. */
+const char *kernel_error(void);
+
+/* Starts a watch if *@id is 0, and otherwise gives that watch the plan. */
+int kernel_apply(const struct plan *plan, bool pinned, uint32_t *id);
+/* Sends only the label and what is blind. */
+int kernel_describe(const struct plan *plan, uint32_t id);
+int kernel_reset(uint32_t id);
+int kernel_delete(uint32_t id);
+
+/* These return NULL on failure. */
+json_object *kernel_watch(uint32_t id, bool brief);
+json_object *kernel_watches(void);
+json_object *kernel_threads(uint32_t id);
+
+#endif

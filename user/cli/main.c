@@ -1,0 +1,85 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <locale.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "catalog.h"
+#include "commands.h"
+#include "kernel.h"
+#include "output.h"
+
+#define MEASURES (TAKES_OUTPUT | TAKES_SETUP)
+
+static const struct command {
+	const char *name;
+	int (*run)(const struct invocation *call);
+	unsigned int takes;
+	const char *summary;
+} commands[] = {
+	{ "run", command_run, TAKES_COMMAND | MEASURES,
+	  "run a command, and report on standard error when it ends" },
+	{ "attach", command_attach, TAKES_PID | MEASURES | TAKES_DURATION,
+	  "measure a process until it ends, Ctrl-C or --for" },
+	{ "watch", command_watch, TAKES_PID | MEASURES, "start a watch that stays until unwatch" },
+	{ "unwatch", command_unwatch, TAKES_PID, "end that watch and drop its results" },
+	{ "show", command_show, TAKES_PID | TAKES_OUTPUT, "report on a watched process" },
+	{ "reset", command_reset, TAKES_PID, "clear a watch's minima and maxima" },
+	{ "list", command_list, TAKES_OUTPUT, "list the watches that you may read" },
+	{ "threads", command_threads, TAKES_PID | MEASURES | TAKES_DURATION,
+	  "show each thread's role and CPU time" },
+	{}
+};
+
+static const char *operands(const struct command *command)
+{
+	if (command->takes & TAKES_COMMAND)
+		return "-- COMMAND...";
+	return command->takes & TAKES_PID ? "PID" : "";
+}
+
+static void help(FILE *out)
+{
+	fputs("usage: mutastat SUBCOMMAND [OPTION...]\n", out);
+	fputs("Measures what garbage collection costs a process.\n\n", out);
+	for (const struct command *command = commands; command->name; command++)
+		fprintf(out, "  %-7s %-13s  %s\n", command->name, operands(command),
+			command->summary);
+	fputs("\n'mutastat SUBCOMMAND --help' lists its options.\n", out);
+}
+
+static int dispatch(const struct command *command, int argc, char **argv)
+{
+	static struct invocation call;
+
+	options_parse(&call.options, command->takes, argc, argv);
+	if (call.options.help) {
+		printf("usage: mutastat %s [OPTION...] %s\n%s\n\n", command->name,
+		       operands(command), command->summary);
+		options_help(command->takes);
+		return EXIT_SUCCESS;
+	}
+	if (command->takes & TAKES_SETUP)
+		call.profiles = catalog_load(call.options.profile);
+	if (call.options.output)
+		output_check(call.options.output);
+	kernel_connect();
+	return command->run(&call);
+}
+
+int main(int argc, char **argv)
+{
+	/* JSON is UTF-8 whatever the user's locale. */
+	setlocale(LC_CTYPE, "C.UTF-8");
+	if (argc < 2) {
+		help(stderr);
+		return EXIT_USAGE;
+	}
+	if (!strcmp(argv[1], "help") || !strcmp(argv[1], "--help") || !strcmp(argv[1], "-h")) {
+		help(stdout);
+		return EXIT_SUCCESS;
+	}
+	for (const struct command *command = commands; command->name; command++)
+		if (!strcmp(argv[1], command->name))
+			return dispatch(command, argc - 1, argv + 1);
+	die_usage("there is no subcommand '%s'; see 'mutastat --help'", argv[1]);
+}

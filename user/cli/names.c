@@ -1,0 +1,32 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stddef.h>
+#include <strings.h>
+
+#include "names.h"
+
+const char *const role_names[] = { "mutator", "gc", "jit", "service", NULL };
+const char *const generation_names[] = { "global", "young", "old", NULL };
+const char *const span_kind_names[] = { "pause", "stall", "work", "plain", NULL };
+const char *const span_flag_names[] = {
+	"collection", "main-only", "outlives-thread", "if-off-cpu", NULL
+};
+
+const char *const verb_names[] = { "begin", "end", "stopped", "label", NULL };
+const char *const blind_names[] = { "collector", "pauses", "stalls", "queues", NULL };
+const char *const clock_names[] = { "counter", "monotonic", NULL };
+const char *const thread_state_names[] = { "sleeping", "waiting", "running", NULL };
+
+int name_index(const char *const *names, const char *word)
+{
+	for (int i = 0; names[i]; i++)
+		if (!strcasecmp(names[i], word))
+			return i;
+	return -1;
+}
+
+const char *name_of(const char *const *names, unsigned int value)
+{
+	while (*names && value--)
+		names++;
+	return *names;
+}

@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Printing a document, and saving it whole or not at all. */
+#ifndef MUTASTAT_CLI_OUTPUT_H
+#define MUTASTAT_CLI_OUTPUT_H
+
+#include <stdio.h>
+
+#include "model.h"
+#include "options.h"
+
+typedef void (*renderer)(FILE *out, json_object *document);
+
+/* Ends the program if @path could not be saved, before there is a measurement to lose. */
+void output_check(const char *path);
+/* Follows -j and -o, and frees @document. Returns an exit status. */
+int output(const struct options *options, FILE *out, renderer render, json_object *document);
+
+#endif

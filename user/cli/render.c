@@ -1,0 +1,247 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "names.h"
+#include "render.h"
+#include "report.h"
+
+#define MAX_COLUMNS 5
+
+/* Returned by value, so that one printf() can hold several. */
+struct cell {
+	char text[320];
+};
+
+static struct cell text_of(json_object *object, const char *key)
+{
+	char *text __scoped = printable_text(get(object, key) ? get_text(object, key) : "-");
+	struct cell cell;
+
+	snprintf(cell.text, sizeof(cell.text), "%s", text);
+	return cell;
+}
+
+static struct cell duration(int64_t ns)
+{
+	static const char *const units[] = { "ns", "us", "ms", "s" };
+	double value = ns;
+	struct cell cell;
+	size_t unit = 0;
+
+	for (; value >= 999.5 && unit < ARRAY_SIZE(units) - 1; unit++)
+		value /= 1000;
+	snprintf(cell.text, sizeof(cell.text), value >= 999.5 ? "%.0f %s" : "%.3g %s", value,
+		 ns ? units[unit] : "s");
+	return cell;
+}
+
+static struct cell duration_of(json_object *object, const char *key)
+{
+	return get(object, key) ? duration(get_int(object, key)) : (struct cell){ "-" };
+}
+
+/* Rounding never claims all or nothing. */
+static struct cell percent(double ratio)
+{
+	struct cell cell;
+
+	if (ratio > 0 && ratio < 0.01)
+		return (struct cell){ "<1%" };
+	if (ratio > 0.99 && ratio < 1)
+		return (struct cell){ ">99%" };
+	snprintf(cell.text, sizeof(cell.text), "%.0f%%", 100 * ratio);
+	return cell;
+}
+
+static const char *plural(int64_t count)
+{
+	return count == 1 ? "" : "s";
+}
+
+static void render_title(FILE *out, json_object *report)
+{
+	int64_t cpus = get_int(report, "cpus");
+
+	fprintf(out, "%s (%" PRId64 "): ", text_of(report, "comm").text, get_int(report, "pid"));
+	if (get(report, "label"))
+		fprintf(out, "%s, ", text_of(report, "label").text);
+	fprintf(out, "%" PRId64 " CPU%s, %s\n", cpus, plural(cpus),
+		duration_of(report, "elapsed_ns").text);
+}
+
+static void render_cpu(FILE *out, json_object *report)
+{
+	double total_ns = get_int(report, "cpu_ns");
+	const char *separator = "   (";
+
+	if (!total_ns) {
+		fputs("GC CPU   the process used no CPU time\n", out);
+		return;
+	}
+	fprintf(out, "GC CPU   %s of the process's %s",
+		get(report, "gc_share") ? percent(get_ratio(report, "gc_share")).text :
+					  "an unavailable share",
+		duration(total_ns).text);
+	for (const char *const *role = role_names; *role && get(report, "gc_share"); role++) {
+		int64_t ns = get_int(get(get(report, "roles"), *role), "cpu_ns");
+
+		if (!ns || !strcmp(*role, "gc"))
+			continue;
+		fprintf(out, "%s%s %s", separator, *role, percent(ns / total_ns).text);
+		separator = ", ";
+	}
+	fputs(*separator == ',' ? ")\n" : "\n", out);
+}
+
+static void render_tally(FILE *out, const char *title, json_object *tally)
+{
+	int64_t count = get_int(tally, "count"), collections = get_int(tally, "collections");
+	char *counts __scoped = NULL;
+
+	if (!count) {
+		fprintf(out, "%-8s %s\n", title, tally ? "none" : "unavailable");
+		return;
+	}
+	if (get(tally, "collections"))
+		counts = format_text("%" PRId64 " (%" PRId64 " collection%s)", count, collections,
+				     plural(collections));
+	else
+		counts = format_text("%" PRId64, count);
+	fprintf(out, "%-8s %-23s total %-9s longest %s\n", title, counts,
+		duration_of(tally, "total_ns").text, duration_of(tally, "max_ns").text);
+}
+
+static bool is_decade(int64_t window_ns)
+{
+	while (window_ns >= 10 && window_ns % 10 == 0)
+		window_ns /= 10;
+	return window_ns == 1;
+}
+
+/* Few windows are all shown. Of many, the powers of ten are, or else an even spread. */
+static size_t choose_columns(json_object *rows, json_object **columns)
+{
+	size_t total = count_items(rows), count = 0;
+	size_t step = (total + MAX_COLUMNS - 1) / MAX_COLUMNS;
+	json_object *row;
+
+	for (size_t i = 0; step > 1 && count < MAX_COLUMNS && (row = item_at(rows, i)); i++)
+		if (report_headline(row) && is_decade(get_int(row, "window_ns")))
+			columns[count++] = row;
+	if (count)
+		return count;
+	for (size_t i = 0; (row = item_at(rows, i)); i += step)
+		if (report_headline(row))
+			columns[count++] = row;
+	return count;
+}
+
+static void render_curve(FILE *out, json_object *report, const char *curve, json_object **columns,
+			 size_t count)
+{
+	json_object *row = report_headline_row(report);
+
+	fprintf(out, "  %-9s", curve);
+	if (get(get(report, "unavailable"), curve)) {
+		fputs("  unavailable\n", out);
+		return;
+	}
+	for (size_t i = 0; i < count; i++) {
+		char *value __scoped =
+			format_text("%s%s",
+				    get_flag(get(columns[i], "approximate"), curve) ? "~" : "",
+				    percent(get_ratio(columns[i], curve)).text);
+
+		fprintf(out, " %7s", get(columns[i], curve) ? value : "-");
+	}
+	if (curve == report_headline(row) && get_ratio(row, curve) < 1)
+		fprintf(out, "   worst %s began at +%.1f s", duration_of(row, "window_ns").text,
+			(double)(get_int(get(row, "worst_start_ns"), curve) -
+				 get_int(report, "start_ns")) / NS_PER_S);
+	fputc('\n', out);
+}
+
+static void render_mmu(FILE *out, json_object *report)
+{
+	json_object *columns[MAX_COLUMNS];
+	size_t count = choose_columns(get(report, "mmu"), columns);
+
+	if (!count) {
+		fprintf(out, "MMU      %s\n", get(get(report, "unavailable"), "pause") ?
+			"unavailable" : "no window has passed yet");
+		return;
+	}
+	fprintf(out, "%-11s", "MMU");
+	for (size_t i = 0; i < count; i++)
+		fprintf(out, " %7s", duration_of(columns[i], "window_ns").text);
+	fputc('\n', out);
+	for (const char *const *curve = curve_names; *curve; curve++)
+		render_curve(out, report, *curve, columns, count);
+}
+
+static void render_notes(FILE *out, json_object *report)
+{
+	json_object *unavailable = get(report, "unavailable"), *run = get(report, "run");
+	int64_t reset_after_ns = get_int(report, "reset_ns") - get_int(report, "start_ns");
+
+	/* Whatever is blind takes the effective curve with it, for the one reason. */
+	if (get(unavailable, "effective"))
+		fprintf(out, "Unavailable: %s.\n", text_of(unavailable, "effective").text);
+	if (get_int(report, "lost_events"))
+		fprintf(out, "Lost events: %" PRId64 ", so the figures may be off.\n",
+			get_int(report, "lost_events"));
+	if (!strcmp(get_text(report, "clock"), "monotonic"))
+		fputs("The cycle counter is not trusted here; the kernel's clock stands in.\n",
+		      out);
+	if (reset_after_ns > 0)
+		fprintf(out, "Minima and maxima were reset at +%s.\n",
+			duration(reset_after_ns).text);
+	if (get_int(run, "runtimes") > 1)
+		fprintf(out, "Of %" PRId64 " processes watched, this one used the most CPU.\n",
+			get_int(run, "runtimes"));
+	if (run)
+		fprintf(out, "Coverage began %s after the command started, %s.\n",
+			duration_of(run, "coverage_delay_ns").text,
+			get_flag(run, "from_start") ? "before the runtime ran" :
+						      "with the runtime running");
+}
+
+void render_report(FILE *out, json_object *report)
+{
+	render_title(out, report);
+	fprintf(out, "%s\n", text_of(report, "verdict").text);
+	render_cpu(out, report);
+	render_tally(out, "Pauses", get(report, "pauses"));
+	render_tally(out, "Stalls", get(report, "stalls"));
+	render_mmu(out, report);
+	render_notes(out, report);
+}
+
+void render_threads(FILE *out, json_object *report)
+{
+	static const char format[] = "%7s %-15s %-8s %-8s %8s %8s %8s  %s\n";
+	json_object *row;
+
+	render_title(out, report);
+	fprintf(out, format, "TID", "NAME", "ROLE", "STATE", "CPU", "WAIT", "SWITCHES", "RULE");
+	for (size_t i = 0; (row = item_at(get(report, "threads"), i)); i++)
+		fprintf(out, format, text_of(row, "tid").text, text_of(row, "comm").text,
+			text_of(row, "role").text, text_of(row, "state").text,
+			duration_of(row, "cpu_ns").text, duration_of(row, "wait_ns").text,
+			text_of(row, "switches").text, text_of(row, "rule").text);
+}
+
+void render_list(FILE *out, json_object *report)
+{
+	static const char format[] = "%7s %-15s %6s %6s %-6s %-7s %s\n";
+	json_object *row;
+
+	fprintf(out, format, "PID", "NAME", "WATCH", "OWNER", "PINNED", "STATE", "RUNTIME");
+	for (size_t i = 0; (row = item_at(get(report, "watches"), i)); i++)
+		fprintf(out, format, text_of(row, "pid").text, text_of(row, "comm").text,
+			text_of(row, "id").text, text_of(row, "owner_uid").text,
+			get_flag(row, "pinned") ? "yes" : "no",
+			get_flag(row, "exited") ? "exited" : "live", text_of(row, "label").text);
+}

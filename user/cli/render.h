@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Documents as text for a terminal. Nothing but the document is consulted. */
+#ifndef MUTASTAT_CLI_RENDER_H
+#define MUTASTAT_CLI_RENDER_H
+
+#include <stdio.h>
+
+#include "model.h"
+
+void render_report(FILE *out, json_object *report);
+void render_threads(FILE *out, json_object *report);
+void render_list(FILE *out, json_object *report);
+
+#endif

@@ -1,0 +1,207 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/mutastat.h>
+#include <string.h>
+
+#include "names.h"
+#include "report.h"
+#include "verdict.h"
+
+const char *const curve_names[] = { "effective", "cpu", "pause", NULL };
+
+static const char *const identity_keys[] = {
+	"pid", "comm", "profile", "label", "id", "owner_uid", "pinned", "exited", NULL
+};
+
+static const char *const usage_keys[] = {
+	"cpu_ns", "cycles", "runtime_ns", "user_ns", "system_ns", "wait_ns", "switches", NULL
+};
+
+static void copy_members(json_object *to, json_object *from, const char *const *keys)
+{
+	for (; *keys; keys++)
+		copy_member(to, from, *keys);
+}
+
+static json_object *put_object(json_object *parent, const char *key)
+{
+	return put(parent, key, must(json_object_new_object()));
+}
+
+static json_object *put_array(json_object *parent, const char *key)
+{
+	return put(parent, key, must(json_object_new_array()));
+}
+
+static json_object *append_object(json_object *array)
+{
+	json_object *object = must(json_object_new_object());
+
+	json_object_array_add(array, object);
+	return object;
+}
+
+static json_object *find_usage(json_object *watch, const char *role)
+{
+	json_object *usage;
+
+	for (size_t i = 0; (usage = item_at(get(watch, "usage"), i)); i++)
+		if (!strcmp(get_text(usage, "role"), role))
+			break;
+	return usage;
+}
+
+static void add_roles(json_object *report, json_object *watch)
+{
+	bool blind = get_int(watch, "blind") & MUTASTAT_BLIND_COLLECTOR;
+	json_object *roles = put_object(report, "roles"), *gc_ns;
+	int64_t total_ns = 0;
+
+	for (int i = 0; role_names[i]; i++) {
+		json_object *usage = find_usage(watch, role_names[i]);
+		json_object *role = put_object(roles, role_names[i]);
+
+		total_ns += get_int(usage, "cpu_ns");
+		if (blind && i == MUTASTAT_ROLE_GC)
+			usage = NULL;
+		copy_members(role, usage, usage_keys);
+		copy_member(role, usage, "threads");
+	}
+	gc_ns = get(get(roles, "gc"), "cpu_ns");
+	put_int(report, "cpu_ns", total_ns);
+	put(report, "gc_share",
+	    gc_ns && total_ns ? new_ratio(json_object_get_double(gc_ns) / total_ns) : NULL);
+}
+
+static void add_intervals(json_object *report, json_object *watch)
+{
+	json_object *pauses = get(watch, "pauses");
+
+	copy_member(report, watch, "pauses");
+	if (pauses) {
+		put(pauses, "collections", json_object_get(get(watch, "collection_pauses")));
+		put(pauses, "final_ns", json_object_get(get(watch, "final_pause_ns")));
+	}
+	copy_member(report, watch, "stalls");
+}
+
+static void add_by_curve(json_object *to, json_object *row, const char *key)
+{
+	for (const char *const *curve = curve_names; *curve; curve++)
+		put(to, *curve, json_object_get(get(get(row, *curve), key)));
+}
+
+static void add_mmu(json_object *report, json_object *watch)
+{
+	json_object *rows = put_array(report, "mmu"), *from;
+
+	for (size_t i = 0; (from = item_at(get(watch, "mmu"), i)); i++) {
+		json_object *row = append_object(rows);
+
+		copy_member(row, from, "window_ns");
+		add_by_curve(row, from, "mmu");
+		add_by_curve(put_object(row, "bmu"), from, "bmu");
+		add_by_curve(put_object(row, "worst_start_ns"), from, "start_ns");
+		add_by_curve(put_object(row, "approximate"), from, "approximate");
+	}
+}
+
+static void add_unavailable(json_object *report, json_object *watch)
+{
+	static const struct { const char *figure; unsigned int blinded_by; } figures[] = {
+		{ "gc", MUTASTAT_BLIND_COLLECTOR },
+		{ "pauses", MUTASTAT_BLIND_PAUSES },
+		{ "stalls", MUTASTAT_BLIND_STALLS },
+		{ "effective", ~0U },
+		{ "cpu", MUTASTAT_BLIND_COLLECTOR | MUTASTAT_BLIND_PAUSES },
+		{ "pause", MUTASTAT_BLIND_PAUSES },
+	};
+	json_object *reasons = put_object(report, "unavailable");
+	unsigned int blind = get_int(watch, "blind");
+	const char *reason = get_text(watch, "blind_reason");
+
+	if (blind == MUTASTAT_BLIND_QUEUES)
+		reason = "the runtime queues its tasks out of the kernel's sight; use the cpu curve";
+	for (size_t i = 0; i < ARRAY_SIZE(figures); i++)
+		if (blind & figures[i].blinded_by)
+			put(reasons, figures[i].figure, new_text(reason));
+}
+
+const char *report_headline(json_object *row)
+{
+	const char *const *curve = curve_names;
+
+	while (*curve && !get(row, *curve))
+		curve++;
+	return *curve;
+}
+
+json_object *report_headline_row(json_object *report)
+{
+	json_object *row, *best = NULL;
+
+	for (size_t i = 0; (row = item_at(get(report, "mmu"), i)); i++)
+		if (report_headline(row) && (!best || get_int(row, "window_ns") <= NS_PER_S))
+			best = row;
+	return best;
+}
+
+json_object *report_watch(json_object *watch)
+{
+	static const char *const keys[] = {
+		"cpus", "clock", "cycles_per_second", "start_ns", "elapsed_ns", "reset_ns",
+		"lost_events", NULL
+	};
+	json_object *report = new_document();
+
+	copy_members(report, watch, identity_keys);
+	/* Holds its place near the top until the figures are in. */
+	put(report, "verdict", NULL);
+	copy_members(report, watch, keys);
+	add_roles(report, watch);
+	add_intervals(report, watch);
+	add_mmu(report, watch);
+	add_unavailable(report, watch);
+	put(report, "probes", json_object_get(get(watch, "probe")));
+	put(report, "verdict", new_text(verdict_of(report)));
+	return report;
+}
+
+static int busiest_first(const void *left, const void *right)
+{
+	int64_t a = get_int(*(json_object *const *)left, "cpu_ns");
+	int64_t b = get_int(*(json_object *const *)right, "cpu_ns");
+
+	return (a < b) - (a > b);
+}
+
+json_object *report_threads(json_object *watch, json_object *threads)
+{
+	static const char *const keys[] = { "tid", "comm", "state", "generation", NULL };
+	json_object *report = new_document(), *rows, *thread;
+
+	copy_members(report, watch, identity_keys);
+	copy_member(report, watch, "cpus");
+	copy_member(report, watch, "elapsed_ns");
+	rows = put_array(report, "threads");
+	for (size_t i = 0; (thread = item_at(threads, i)); i++) {
+		json_object *row = append_object(rows), *rule = NULL;
+
+		if (get(thread, "rule"))
+			rule = item_at(get(watch, "rule"), get_int(thread, "rule"));
+		copy_members(row, thread, keys);
+		copy_member(row, get(thread, "usage"), "role");
+		put(row, "rule", json_object_get(get(rule, "glob")));
+		copy_members(row, get(thread, "usage"), usage_keys);
+	}
+	json_object_array_sort(rows, busiest_first);
+	return report;
+}
+
+json_object *report_list(json_object *watches)
+{
+	json_object *report = new_document(), *rows = put_array(report, "watches"), *watch;
+
+	for (size_t i = 0; (watch = item_at(watches, i)); i++)
+		copy_members(append_object(rows), watch, identity_keys);
+	return report;
+}

@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The report model: the JSON from which every other form is rendered. */
+#ifndef MUTASTAT_CLI_REPORT_H
+#define MUTASTAT_CLI_REPORT_H
+
+#include "model.h"
+
+/* The curves, the headline first; ends in NULL. */
+extern const char *const curve_names[];
+
+/* Each builds a document from the module's replies, which stay the caller's. */
+json_object *report_watch(json_object *watch);
+json_object *report_threads(json_object *watch, json_object *threads);
+json_object *report_list(json_object *watches);
+
+/* The first curve that has a value in @row of "mmu", or NULL. */
+const char *report_headline(json_object *row);
+/* The row with a value whose window is the longest up to a second, or else the shortest. */
+json_object *report_headline_row(json_object *report);
+
+#endif

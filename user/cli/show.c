@@ -1,0 +1,62 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The subcommands that act on watches that already exist. */
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+
+#include "commands.h"
+#include "output.h"
+#include "render.h"
+#include "report.h"
+#include "watch.h"
+
+static uint32_t find_id(pid_t pid, bool pinned_only)
+{
+	json_object *watch = watch_find(pid);
+	uint32_t id = get_int(watch, "id");
+
+	if (!watch && kill(pid, 0))
+		watch_die(pid, -errno);
+	if (!watch)
+		die("process %d is not watched; start with 'mutastat watch %d'", pid, pid);
+	if (pinned_only && !get_flag(watch, "pinned"))
+		die("the watch of process %d belongs to a running tool; stop that tool", pid);
+	json_object_put(watch);
+	return id;
+}
+
+static int conclude_change(pid_t pid, int err)
+{
+	if (err == -EPERM || err == -EACCES)
+		die("no permission to change the watch of process %d; run as its owner", pid);
+	if (err)
+		die("cannot change the watch of process %d: %s", pid, kernel_error());
+	return EXIT_SUCCESS;
+}
+
+int command_unwatch(const struct invocation *call)
+{
+	return conclude_change(call->options.pid, kernel_delete(find_id(call->options.pid, true)));
+}
+
+int command_reset(const struct invocation *call)
+{
+	return conclude_change(call->options.pid, kernel_reset(find_id(call->options.pid, false)));
+}
+
+int command_show(const struct invocation *call)
+{
+	json_object *watch = watch_read(find_id(call->options.pid, false));
+	json_object *report = report_watch(watch);
+
+	json_object_put(watch);
+	return output(&call->options, stdout, render_report, report);
+}
+
+int command_list(const struct invocation *call)
+{
+	json_object *watches = watch_list(), *report = report_list(watches);
+
+	json_object_put(watches);
+	return output(&call->options, stdout, render_list, report);
+}

@@ -1,0 +1,127 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <wchar.h>
+#include <wctype.h>
+
+#include "util.h"
+
+#define REPLACEMENT "\xef\xbf\xbd"
+#define LAST_CODE_POINT 0x10ffff
+
+void *must(void *allocation)
+{
+	if (!allocation) {
+		fputs("mutastat: out of memory\n", stderr);
+		exit(EXIT_FAILURE);
+	}
+	return allocation;
+}
+
+static char *format_list(const char *format, va_list args)
+{
+	char *text;
+
+	return must(vasprintf(&text, format, args) < 0 ? NULL : text);
+}
+
+char *format_text(const char *format, ...)
+{
+	va_list args;
+	char *text;
+
+	va_start(args, format);
+	text = format_list(format, args);
+	va_end(args);
+	return text;
+}
+
+void free_text(char **text)
+{
+	free(*text);
+}
+
+static char *clean_text(const char *bytes, bool printable)
+{
+	size_t left = strlen(bytes);
+	char *text = must(malloc(left * strlen(REPLACEMENT) + 1));
+	char *end = text;
+
+	while (left) {
+		mbstate_t state = {};
+		wchar_t code;
+		size_t len = mbrtowc(&code, bytes, left, &state);
+		bool valid = len <= left && code <= LAST_CODE_POINT;
+
+		if (!valid)
+			len = 1;
+		if (valid && (!printable || iswprint(code)))
+			end = mempcpy(end, bytes, len);
+		else
+			end = stpcpy(end, REPLACEMENT);
+		bytes += len;
+		left -= len;
+	}
+	*end = '\0';
+	return text;
+}
+
+char *valid_text(const char *bytes)
+{
+	return clean_text(bytes, false);
+}
+
+char *printable_text(const char *bytes)
+{
+	return clean_text(bytes, true);
+}
+
+static void say_list(const char *format, va_list args)
+{
+	char *raw = format_list(format, args);
+	char *line = printable_text(raw);
+
+	fprintf(stderr, "mutastat: %s\n", line);
+	free(line);
+	free(raw);
+}
+
+void say(const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	say_list(format, args);
+	va_end(args);
+}
+
+void die(const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	say_list(format, args);
+	va_end(args);
+	exit(EXIT_FAILURE);
+}
+
+void die_usage(const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	say_list(format, args);
+	va_end(args);
+	exit(EXIT_USAGE);
+}
+
+int64_t now_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * NS_PER_S + now.tv_nsec;
+}

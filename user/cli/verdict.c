@@ -1,0 +1,52 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <sys/param.h>
+
+#include "report.h"
+#include "verdict.h"
+
+/* The least headline MMU that counts as healthy. */
+#define HEALTHY_MMU 0.9
+/* A cause stands alone when it is this many times the next. */
+#define DOMINANCE 3
+#define HEAVY_GC_SHARE 0.25
+
+/* Each cause is weighed in the CPU time that it could have taken from the application. */
+static const char *blame(json_object *report)
+{
+	json_object *roles = get(report, "roles");
+	double paused = get_ratio(get(report, "pauses"), "total_ns") * get_int(report, "cpus");
+	double stalled = get_int(get(report, "stalls"), "total_ns");
+	double crowded = get_int(get(roles, "gc"), "cpu_ns") - paused;
+
+	if (get(report, "stalls"))
+		crowded = MIN(crowded, get_int(get(roles, "mutator"), "wait_ns"));
+	if (crowded > paused && crowded > stalled)
+		return "The application is held up by the collector competing for its CPUs.";
+	if (stalled > DOMINANCE * paused)
+		return "The application is held up by allocation stalls, not by pauses.";
+	if (paused > DOMINANCE * stalled)
+		return "The application is held up by pauses.";
+	return "The application is held up by both pauses and allocation stalls.";
+}
+
+const char *verdict_of(json_object *report)
+{
+	json_object *unavailable = get(report, "unavailable"), *row = report_headline_row(report);
+	bool heavy = get_ratio(report, "gc_share") >= HEAVY_GC_SHARE;
+
+	if (get(unavailable, "gc"))
+		return "What the collector costs cannot be seen.";
+	if (get(unavailable, "pauses"))
+		return heavy ? "The collector takes much of the CPU time; its pauses cannot be seen." :
+			       "The collector takes little CPU time, but its pauses cannot be seen.";
+	if (!row)
+		return "The watch is too short for a verdict.";
+	if (get(unavailable, "stalls"))
+		return get_ratio(row, "pause") < HEALTHY_MMU ?
+			"The application is held up by pauses, and stalls cannot be seen." :
+			"Pauses barely hold the application up, but stalls cannot be seen.";
+	if (get_ratio(row, report_headline(row)) < HEALTHY_MMU)
+		return blame(report);
+	return heavy ? "The application is barely held up, but the collector takes much CPU time." :
+		       "The collector barely holds the application up.";
+}
