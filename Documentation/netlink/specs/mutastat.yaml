@@ -244,6 +244,7 @@ operations:
                         lost-events, usage, pauses, collection-pauses,
                         final-pause-ns, stalls, mmu ]
       dump:
+        pre: mutastat-nl-watch-get-start
         request:
           attributes: [ id, brief ]
         reply: *watch-reply

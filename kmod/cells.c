@@ -1,0 +1,223 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Per-CPU cells: how the hooks tell the worker how many threads were in each
+ * state, and when, without a lock or a shared cache line.
+ *
+ * A lane is one 64-bit word for each CPU. A thread enters it at time t by
+ * adding (t << 20) + 1, and leaves by subtracting the same. Summed over CPUs,
+ * the low 20 bits are the number n of threads inside, the rest is the signed
+ * sum S of their times, and n * T - S is the integral of n up to T. A thread
+ * that enters at 10 and leaves at 14 gives n = 0 and S = -4; one that is still
+ * inside at 20 gives 1 * 20 - 10. It may leave on another CPU than it entered
+ * on, so migration needs no hook, and neither does a thread that never stops.
+ *
+ * At its first step in a new quantum a CPU copies its lanes to a ring, as the
+ * cell of the old one. Cells hold running totals, so a step that comes late is
+ * picked up with the next cell. When the ring is full the live cell grows to
+ * cover several quanta: their detail is lost, and counted, but no total is.
+ */
+#include <linux/cpumask.h>
+#include <linux/limits.h>
+
+#include "cells.h"
+#include "clock.h"
+#include "core/types.h"
+
+#define WORKER_PERIOD (HZ / 10)
+
+struct workqueue_struct *mutastat_wq;
+
+static void copy_live(struct mutastat_cell *cell, const struct mutastat_cpu *cpu)
+{
+	cell->quantum = data_race(cpu->quantum);
+	cell->merged = data_race(cpu->merged);
+	data_race(memcpy(cell->lanes, cpu->lanes, sizeof(cell->lanes)));
+}
+
+void mutastat_cpu_roll(struct mutastat_cpu *cpu, u64 now)
+{
+	struct mutastat_cells *cells = cpu->cells;
+	unsigned int shift = mutastat_clock.quantum_shift;
+	u64 quantum = sub_or_zero(now, cells->origin) >> shift;
+	/* Pairs with the release in next_cell(): the slot has been read. */
+	unsigned int used = cpu->head - smp_load_acquire(&cpu->tail);
+
+	if (likely(used < NR_CELLS)) {
+		copy_live(&cpu->ring[cpu->head % NR_CELLS], cpu);
+		/* Pairs with the acquire in open_cpu(). */
+		smp_store_release(&cpu->head, cpu->head + 1);
+		cpu->merged = 0;
+	} else {
+		cpu->merged = min_t(u64, cpu->merged + quantum - cpu->quantum, U32_MAX);
+	}
+	WRITE_ONCE(cpu->quantum, quantum);
+	/* Pairs with open_cpu(): whoever sees a new step sees the new quantum. */
+	smp_wmb();
+	cpu->deadline = cells->origin + ((quantum + 1) << shift);
+
+	if (unlikely(used == NR_CELLS / 2))
+		mutastat_cells_hurry(cells);
+	else if (unlikely(READ_ONCE(cells->asleep)) && xchg(&cells->asleep, 0))
+		irq_work_queue(&cells->soon);
+}
+
+/* Has the worker run now. Safe under the run-queue lock. */
+void mutastat_cells_hurry(struct mutastat_cells *cells)
+{
+	irq_work_queue(&cells->at_once);
+}
+
+static void run_soon(struct irq_work *work)
+{
+	queue_delayed_work(mutastat_wq, &container_of(work, struct mutastat_cells, soon)->work,
+			   WORKER_PERIOD);
+}
+
+static void run_at_once(struct irq_work *work)
+{
+	mod_delayed_work(mutastat_wq, &container_of(work, struct mutastat_cells, at_once)->work, 0);
+}
+
+/*
+ * The worker's last act. A hook can miss that it went to sleep, which only
+ * leaves a cell unread until the next quantum with a step, or the next reader.
+ */
+void mutastat_cells_schedule(struct mutastat_cells *cells, bool busy)
+{
+	WRITE_ONCE(cells->asleep, !busy);
+	if (busy)
+		run_soon(&cells->soon);
+}
+
+static void open_cpu(struct mutastat_cpu *cpu)
+{
+	u64 quantum;
+
+	do {
+		quantum = READ_ONCE(cpu->quantum);
+		smp_rmb();	/* The head is no older than the quantum. */
+		cpu->last = smp_load_acquire(&cpu->head);	/* See mutastat_cpu_roll(). */
+		/* A step seen in part is made whole by this CPU's next cell. */
+		copy_live(&cpu->open, cpu);
+		smp_rmb();	/* See mutastat_cpu_roll(). */
+	} while (READ_ONCE(cpu->quantum) != quantum || READ_ONCE(cpu->head) != cpu->last);
+	cpu->cell = cpu->tail == cpu->last ? &cpu->open : &cpu->ring[cpu->tail % NR_CELLS];
+}
+
+static const struct mutastat_cell *next_cell(struct mutastat_cpu *cpu)
+{
+	unsigned int tail = cpu->tail + 1;
+
+	if (cpu->cell == &cpu->open)
+		return NULL;
+	/* Pairs with the acquire in mutastat_cpu_roll(). */
+	smp_store_release(&cpu->tail, tail);
+	return tail == cpu->last ? &cpu->open : &cpu->ring[tail % NR_CELLS];
+}
+
+static u64 first_quantum(const struct mutastat_cell *cell)
+{
+	return cell->quantum - cell->merged;
+}
+
+/* Begins a pass over what is unread. Returns its first quantum, or U64_MAX. */
+u64 mutastat_cells_open(struct mutastat_cells *cells)
+{
+	u64 first = U64_MAX;
+	int i;
+
+	cells->unread = NULL;
+	for_each_possible_cpu(i) {
+		struct mutastat_cpu *cpu = per_cpu_ptr(cells->cpus, i);
+
+		open_cpu(cpu);
+		if (cpu->tail == cpu->last &&
+		    !memcmp(cpu->open.lanes, cpu->taken, sizeof(cpu->taken)))
+			continue;
+		cpu->next_unread = cells->unread;
+		cells->unread = cpu;
+		first = min(first, first_quantum(cpu->cell));
+	}
+	return first;
+}
+
+static void take_cell(struct mutastat_cells *cells, struct mutastat_cpu *cpu, u64 *steps)
+{
+	const struct mutastat_cell *cell = cpu->cell;
+	int lane;
+
+#pragma GCC unroll 16
+	for (lane = 0; lane < NR_LANES; lane++) {
+		u64 value = cell->lanes[lane];
+
+		steps[lane] += value - cpu->taken[lane];
+		cpu->taken[lane] = value;
+	}
+	if (unlikely(cell->merged) && cell->quantum >= cells->blurred_until) {
+		cells->blurred_until = cell->quantum + 1;
+		cells->overflows++;
+	}
+}
+
+/*
+ * Adds to @steps every cell that begins by @quantum.
+ * Returns the first quantum of what is still unread in this pass, or U64_MAX.
+ */
+u64 mutastat_cells_take(struct mutastat_cells *cells, u64 quantum, u64 *steps)
+{
+	struct mutastat_cpu **link = &cells->unread, *cpu;
+	u64 next = U64_MAX;
+
+	while ((cpu = *link)) {
+		if (!cpu->cell) {
+			*link = cpu->next_unread;
+		} else if (first_quantum(cpu->cell) <= quantum) {
+			take_cell(cells, cpu, steps);
+			cpu->cell = next_cell(cpu);
+		} else {
+			next = min(next, first_quantum(cpu->cell));
+			link = &cpu->next_unread;
+		}
+	}
+	return next;
+}
+
+/* The lanes of the threads on a CPU, as they are now. Each CPU's own balance. */
+void mutastat_cells_sum(const struct mutastat_cells *cells, u64 *lanes)
+{
+	int cpu, lane;
+
+	memset(lanes, 0, NR_CPU_LANES * sizeof(*lanes));
+	for_each_possible_cpu(cpu)
+		for (lane = 0; lane < NR_CPU_LANES; lane++)
+			lanes[lane] += data_race(per_cpu_ptr(cells->cpus, cpu)->lanes[lane]);
+}
+
+int mutastat_cells_init(struct mutastat_cells *cells, work_func_t worker)
+{
+	int cpu;
+
+	cells->cpus = alloc_percpu_gfp(struct mutastat_cpu, GFP_KERNEL_ACCOUNT);
+	if (!cells->cpus)
+		return -ENOMEM;
+	for_each_possible_cpu(cpu)
+		per_cpu_ptr(cells->cpus, cpu)->cells = cells;
+	cells->asleep = 1;
+	init_irq_work(&cells->soon, run_soon);
+	init_irq_work(&cells->at_once, run_at_once);
+	INIT_DELAYED_WORK(&cells->work, worker);
+	return 0;
+}
+
+/* No hook may be able to reach @cells any more. */
+void mutastat_cells_stop(struct mutastat_cells *cells)
+{
+	irq_work_sync(&cells->soon);
+	irq_work_sync(&cells->at_once);
+	cancel_delayed_work_sync(&cells->work);
+}
+
+void mutastat_cells_free(struct mutastat_cells *cells)
+{
+	free_percpu(cells->cpus);
+}

@@ -1,0 +1,219 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A folder of files to cat for each watch, named PID-ID. They are read-only,
+ * since lockdown refuses any other kind. Removing the folder waits for its
+ * readers, so they need no reference to the watch.
+ */
+#include <linux/debugfs.h>
+#include <linux/seq_file.h>
+#include <linux/string_helpers.h>
+
+#include "debugfs.h"
+#include "snapshot.h"
+
+struct debugfs_view {
+	const char *name;
+	/* One or the other. */
+	void (*show_snapshot)(struct seq_file *m, const struct mutastat_snapshot *snapshot);
+	int (*show_watch)(struct seq_file *m, struct mutastat_watch *watch);
+};
+
+static struct dentry *root;
+
+static const char * const role_names[] = { "mutator", "gc", "jit", "service" };
+static const char * const curve_names[] = { "pause", "cpu", "effective" };
+
+/* Ends the line with users' text, in which anything but printable ASCII is in octal. */
+static void put_text(struct seq_file *m, const char *text)
+{
+	seq_escape_str(m, text, ESCAPE_OCTAL | ESCAPE_NAP | ESCAPE_APPEND, "\\");
+	seq_putc(m, '\n');
+}
+
+static void put_text_field(struct seq_file *m, const char *name, const char *text)
+{
+	seq_printf(m, "%-18s ", name);
+	put_text(m, text);
+}
+
+static void put_field(struct seq_file *m, const char *name, u64 value)
+{
+	seq_printf(m, "%-18s %llu\n", name, value);
+}
+
+static void put_usage_heading(struct seq_file *m)
+{
+	seq_printf(m, "%-8s %16s %14s %14s %14s %14s %14s %10s", "role", "cycles", "cpu_ns",
+		   "runtime_ns", "user_ns", "system_ns", "wait_ns", "switches");
+}
+
+static void put_usage(struct seq_file *m, const struct mutastat_usage *usage)
+{
+	const struct mutastat_account *account = &usage->account;
+
+	seq_printf(m, "%-8s %16llu %14llu %14llu %14llu %14llu %14llu %10llu",
+		   role_names[usage->role], usage->cycles, usage->cpu_ns, account->runtime_ns,
+		   account->user_ns, account->system_ns, account->wait_ns, account->switches);
+}
+
+static void put_intervals(struct seq_file *m, const char *name,
+			  const struct mutastat_intervals *intervals)
+{
+	if (intervals->valid)
+		seq_printf(m, "%-18s count %llu total_ns %llu max_ns %llu\n", name,
+			   intervals->count, intervals->total_ns, intervals->max_ns);
+	else
+		put_text_field(m, name, "unavailable");
+}
+
+static void show_summary(struct seq_file *m, const struct mutastat_snapshot *snapshot)
+{
+	const struct mutastat_identity *identity = &snapshot->identity;
+	int role;
+
+	put_field(m, "pid", identity->pid);
+	put_text_field(m, "comm", identity->comm);
+	put_text_field(m, "profile", identity->description.profile);
+	put_text_field(m, "state", identity->exited ? "exited" : "running");
+	put_text_field(m, "clock", mutastat_clock.source == MUTASTAT_CLOCK_COUNTER ? "counter" :
+										     "monotonic");
+	put_field(m, "cycles_per_second", mutastat_clock.cycles_per_second);
+	put_field(m, "cpus", snapshot->cpus);
+	put_field(m, "start_ns", identity->start_ns);
+	put_field(m, "elapsed_ns", identity->elapsed_ns);
+	put_field(m, "lost_events", snapshot->lost_events);
+	put_intervals(m, "pauses", &snapshot->pauses);
+	if (snapshot->final_pause_ns)
+		put_field(m, "final_pause_ns", snapshot->final_pause_ns);
+	put_intervals(m, "stalls", &snapshot->stalls);
+	if (identity->description.blind)
+		put_text_field(m, "unavailable", identity->description.blind_reason);
+
+	seq_putc(m, '\n');
+	put_usage_heading(m);
+	seq_puts(m, " threads\n");
+	for (role = 0; role <= MUTASTAT_ROLE_MAX; role++) {
+		if (snapshot->roles[role].valid) {
+			put_usage(m, &snapshot->roles[role]);
+			seq_printf(m, " %7u\n", snapshot->roles[role].threads);
+		} else {
+			seq_printf(m, "%-8s unavailable\n", role_names[role]);
+		}
+	}
+}
+
+static void put_ratio(struct seq_file *m, u32 ppm)
+{
+	seq_printf(m, " %u.%06u", ppm / MUTASTAT_PPM, ppm % MUTASTAT_PPM);
+}
+
+static void show_mmu(struct seq_file *m, const struct mutastat_snapshot *snapshot)
+{
+	unsigned int window, curve;
+
+	seq_printf(m, "%-9s %13s %8s %8s %s\n", "curve", "window_ns", "mmu", "bmu",
+		   "worst_start_ns");
+	for (curve = 0; curve < MUTASTAT_NR_CURVES; curve++) {
+		for (window = 0; window < snapshot->windows.count; window++) {
+			const struct mutastat_point *point = &snapshot->mmu[window][curve];
+
+			seq_printf(m, "%-9s %13llu", curve_names[curve],
+				   snapshot->windows.ns[window]);
+			if (!point->valid) {
+				seq_puts(m, " unavailable\n");
+				continue;
+			}
+			put_ratio(m, point->mmu_ppm);
+			put_ratio(m, point->bmu_ppm);
+			seq_printf(m, " %llu%s\n", point->start,
+				   point->approximate ? " approximate" : "");
+		}
+	}
+}
+
+static void show_probes(struct seq_file *m, const struct mutastat_snapshot *snapshot)
+{
+	unsigned int i, count = mutastat_probes_count(snapshot->probes);
+
+	seq_printf(m, "%12s name\n", "hits");
+	for (i = 0; i < count; i++) {
+		seq_printf(m, "%12lld ", atomic64_read(&snapshot->probes->list[i]->hits));
+		put_text(m, snapshot->probes->list[i]->name);
+	}
+}
+
+static int put_thread(const struct mutastat_thread_snapshot *thread, void *arg)
+{
+	static const char * const states[] = { "sleeping", "waiting", "running" };
+	struct seq_file *m = arg;
+
+	seq_printf(m, "%7d %-8s ", thread->tid, states[thread->state]);
+	put_usage(m, &thread->usage);
+	seq_putc(m, ' ');
+	put_text(m, thread->comm);
+	return seq_has_overflowed(m);
+}
+
+static int show_threads(struct seq_file *m, struct mutastat_watch *watch)
+{
+	seq_printf(m, "%7s %-8s ", "tid", "state");
+	put_usage_heading(m);
+	seq_puts(m, " name\n");
+	mutastat_snapshot_threads(watch, 0, put_thread, m);
+	return 0;
+}
+
+static const struct debugfs_view views[] = {
+	{ "summary", .show_snapshot = show_summary },
+	{ "mmu", .show_snapshot = show_mmu },
+	{ "probes", .show_snapshot = show_probes },
+	{ "threads", .show_watch = show_threads },
+};
+
+static int view_show(struct seq_file *m, void *unused)
+{
+	const struct mutastat_view_file *file = m->private;
+	struct mutastat_snapshot *snapshot;
+
+	if (!mutastat_may_read(m->file, file->watch))
+		return -EACCES;
+	if (file->view->show_watch)
+		return file->view->show_watch(m, file->watch);
+	snapshot = mutastat_snapshot_take(file->watch);
+	if (!snapshot)
+		return -ENOMEM;
+	file->view->show_snapshot(m, snapshot);
+	mutastat_snapshot_free(snapshot);
+	return 0;
+}
+DEFINE_SHOW_ATTRIBUTE(view);
+
+void mutastat_debugfs_add(struct mutastat_watch *watch)
+{
+	char name[24];
+	size_t i;
+
+	BUILD_BUG_ON(ARRAY_SIZE(views) > ARRAY_SIZE(watch->debugfs.files));
+	snprintf(name, sizeof(name), "%d-%u", pid_nr(watch->pid), watch->id);
+	watch->debugfs.dir = debugfs_create_dir(name, root);
+	for (i = 0; i < ARRAY_SIZE(views); i++) {
+		watch->debugfs.files[i] = (struct mutastat_view_file){ watch, &views[i] };
+		debugfs_create_file(views[i].name, 0444, watch->debugfs.dir,
+				    &watch->debugfs.files[i], &view_fops);
+	}
+}
+
+void mutastat_debugfs_remove(struct mutastat_watch *watch)
+{
+	debugfs_remove(watch->debugfs.dir);
+}
+
+void __init mutastat_debugfs_init(void)
+{
+	root = debugfs_create_dir(KBUILD_MODNAME, NULL);
+}
+
+void mutastat_debugfs_exit(void)
+{
+	debugfs_remove(root);
+}

@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef MUTASTAT_HOOKS_H
+#define MUTASTAT_HOOKS_H
+
+int mutastat_hooks_get(void);
+void mutastat_hooks_put(void);
+int mutastat_hooks_init(void);
+void mutastat_hooks_exit(void);
+
+#endif

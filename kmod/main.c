@@ -1,0 +1,71 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * mutastat: what garbage collection costs a process.
+ *
+ *   hooks.c, probe.c   the scheduler's tracepoints, and uprobes
+ *   thread.c, span.c   what each thread is doing, and for whom
+ *   cells.c            per-CPU counts of that over time
+ *   meter.c, core/     the worker merges them into totals and curves
+ *   snapshot.c         one reading of it all
+ *   netlink.c, debugfs.c
+ */
+#include <linux/module.h>
+
+#include "device.h"
+#include "hooks.h"
+#include "netlink.h"
+
+static int __init mutastat_init(void)
+{
+	int err;
+
+	mutastat_clock_init();
+	err = mutastat_hooks_init() ?: mutastat_thread_cache_init();
+	if (err)
+		return err;
+	/* High priority, since the cells' rings fill fastest on a saturated machine. */
+	mutastat_wq = alloc_workqueue(KBUILD_MODNAME, WQ_UNBOUND | WQ_HIGHPRI, 0);
+	if (!mutastat_wq) {
+		err = -ENOMEM;
+		goto err_cache;
+	}
+	mutastat_debugfs_init();
+	err = mutastat_netlink_init();
+	if (err)
+		goto err_debugfs;
+	/* Last, since an open descriptor could not be taken back. */
+	err = mutastat_device_init();
+	if (err)
+		goto err_netlink;
+	return 0;
+
+err_netlink:
+	mutastat_netlink_exit();
+	mutastat_watches_delete(NULL);
+	rcu_barrier();
+err_debugfs:
+	mutastat_debugfs_exit();
+	destroy_workqueue(mutastat_wq);
+	mutastat_hooks_exit();
+err_cache:
+	mutastat_thread_cache_exit();
+	return err;
+}
+
+static void __exit mutastat_exit(void)
+{
+	mutastat_device_exit();
+	mutastat_netlink_exit();
+	/* Descriptors hold the module, so only pinned watches are left. */
+	mutastat_watches_delete(NULL);
+	rcu_barrier();
+	mutastat_debugfs_exit();
+	destroy_workqueue(mutastat_wq);
+	mutastat_hooks_exit();
+	mutastat_thread_cache_exit();
+}
+
+module_init(mutastat_init);
+module_exit(mutastat_exit);
+MODULE_LICENSE("GPL");
+MODULE_DESCRIPTION("What garbage collection costs a process");

@@ -1,0 +1,178 @@
+// SPDX-License-Identifier: GPL-2.0
+/* From a snapshot to attributes. Each put function is true if the message is full. */
+#include "netlink.h"
+
+/* Every attribute set that has a u64 keeps its padding first. */
+static bool put_u64(struct sk_buff *skb, int type, u64 value)
+{
+	return nla_put_u64_64bit(skb, type, value, MUTASTAT_A_WATCH_PAD);
+}
+
+static bool put_flag(struct sk_buff *skb, int type, bool set)
+{
+	return set && nla_put_flag(skb, type);
+}
+
+static bool put_text(struct sk_buff *skb, int type, const char *text)
+{
+	return *text && nla_put_string(skb, type, text);
+}
+
+/* A nest that holds what the expression @full puts. */
+#define put_nest(skb, type, full) ({				\
+	struct nlattr *__nest = nla_nest_start(skb, type);	\
+	bool __full = !__nest || (full);			\
+								\
+	if (!__full)						\
+		nla_nest_end(skb, __nest);			\
+	__full;							\
+})
+
+static bool put_usage(struct sk_buff *skb, int type, const struct mutastat_usage *usage)
+{
+	const struct mutastat_account *account = &usage->account;
+
+	return usage->valid && put_nest(skb, type,
+		nla_put_u32(skb, MUTASTAT_A_USAGE_ROLE, usage->role) ||
+		nla_put_u32(skb, MUTASTAT_A_USAGE_THREADS, usage->threads) ||
+		put_u64(skb, MUTASTAT_A_USAGE_CYCLES, usage->cycles) ||
+		put_u64(skb, MUTASTAT_A_USAGE_CPU_NS, usage->cpu_ns) ||
+		put_u64(skb, MUTASTAT_A_USAGE_RUNTIME_NS, account->runtime_ns) ||
+		put_u64(skb, MUTASTAT_A_USAGE_USER_NS, account->user_ns) ||
+		put_u64(skb, MUTASTAT_A_USAGE_SYSTEM_NS, account->system_ns) ||
+		put_u64(skb, MUTASTAT_A_USAGE_WAIT_NS, account->wait_ns) ||
+		put_u64(skb, MUTASTAT_A_USAGE_SWITCHES, account->switches));
+}
+
+static bool put_tally(struct sk_buff *skb, int type, const struct mutastat_intervals *intervals)
+{
+	return intervals->valid && put_nest(skb, type,
+		put_u64(skb, MUTASTAT_A_TALLY_COUNT, intervals->count) ||
+		put_u64(skb, MUTASTAT_A_TALLY_TOTAL_NS, intervals->total_ns) ||
+		put_u64(skb, MUTASTAT_A_TALLY_MAX_NS, intervals->max_ns));
+}
+
+static bool put_point(struct sk_buff *skb, int type, const struct mutastat_point *point)
+{
+	return point->valid && put_nest(skb, type,
+		nla_put_u32(skb, MUTASTAT_A_POINT_MMU, point->mmu_ppm) ||
+		nla_put_u32(skb, MUTASTAT_A_POINT_BMU, point->bmu_ppm) ||
+		put_u64(skb, MUTASTAT_A_POINT_START_NS, point->start) ||
+		put_flag(skb, MUTASTAT_A_POINT_APPROXIMATE, point->approximate));
+}
+
+static bool put_mmu(struct sk_buff *skb, u64 window_ns, const struct mutastat_point *points)
+{
+	return put_nest(skb, MUTASTAT_A_WATCH_MMU,
+		put_u64(skb, MUTASTAT_A_MMU_WINDOW_NS, window_ns) ||
+		put_point(skb, MUTASTAT_A_MMU_PAUSE, &points[MUTASTAT_CURVE_PAUSE]) ||
+		put_point(skb, MUTASTAT_A_MMU_CPU, &points[MUTASTAT_CURVE_CPU]) ||
+		put_point(skb, MUTASTAT_A_MMU_EFFECTIVE, &points[MUTASTAT_CURVE_EFFECTIVE]));
+}
+
+static bool put_rule(struct sk_buff *skb, const struct mutastat_rule *rule)
+{
+	return put_nest(skb, MUTASTAT_A_WATCH_RULE,
+		(rule->pid ? nla_put_u32(skb, MUTASTAT_A_RULE_TID, pid_vnr(rule->pid)) :
+			     nla_put_string(skb, MUTASTAT_A_RULE_GLOB, rule->glob)) ||
+		nla_put_u32(skb, MUTASTAT_A_RULE_ROLE, rule->role) ||
+		nla_put_u32(skb, MUTASTAT_A_RULE_GENERATION, rule->generation));
+}
+
+static bool put_probe(struct sk_buff *skb, const struct mutastat_probe *probe)
+{
+	return put_nest(skb, MUTASTAT_A_WATCH_PROBE,
+		nla_put_string(skb, MUTASTAT_A_PROBE_NAME, probe->name) ||
+		put_u64(skb, MUTASTAT_A_PROBE_HITS, atomic64_read(&probe->hits)));
+}
+
+static bool put_identity(struct sk_buff *skb, const struct mutastat_identity *identity)
+{
+	const struct mutastat_description *description = &identity->description;
+
+	return nla_put_u32(skb, MUTASTAT_A_WATCH_ID, identity->id) ||
+	       nla_put_u32(skb, MUTASTAT_A_WATCH_PID, identity->pid) ||
+	       nla_put_string(skb, MUTASTAT_A_WATCH_COMM, identity->comm) ||
+	       nla_put_u32(skb, MUTASTAT_A_WATCH_OWNER_UID, identity->owner_uid) ||
+	       put_flag(skb, MUTASTAT_A_WATCH_PINNED, identity->pinned) ||
+	       put_flag(skb, MUTASTAT_A_WATCH_EXITED, identity->exited) ||
+	       put_text(skb, MUTASTAT_A_WATCH_PROFILE, description->profile) ||
+	       put_text(skb, MUTASTAT_A_WATCH_LABEL, description->label) ||
+	       nla_put_u32(skb, MUTASTAT_A_WATCH_BLIND, description->blind) ||
+	       (description->blind &&
+		put_text(skb, MUTASTAT_A_WATCH_BLIND_REASON, description->blind_reason)) ||
+	       put_u64(skb, MUTASTAT_A_WATCH_START_NS, identity->start_ns) ||
+	       put_u64(skb, MUTASTAT_A_WATCH_ELAPSED_NS, identity->elapsed_ns);
+}
+
+static bool put_results(struct sk_buff *skb, const struct mutastat_snapshot *snapshot)
+{
+	unsigned int i, nr_probes = mutastat_probes_count(snapshot->probes);
+	bool full;
+
+	full = nla_put_u32(skb, MUTASTAT_A_WATCH_CPUS, snapshot->cpus) ||
+	       nla_put_u32(skb, MUTASTAT_A_WATCH_CLOCK, mutastat_clock.source) ||
+	       put_u64(skb, MUTASTAT_A_WATCH_CYCLES_PER_SECOND, mutastat_clock.cycles_per_second) ||
+	       put_u64(skb, MUTASTAT_A_WATCH_RESET_NS, snapshot->reset_ns) ||
+	       put_u64(skb, MUTASTAT_A_WATCH_LOST_EVENTS, snapshot->lost_events) ||
+	       put_tally(skb, MUTASTAT_A_WATCH_PAUSES, &snapshot->pauses) ||
+	       (snapshot->pauses.valid &&
+		put_u64(skb, MUTASTAT_A_WATCH_COLLECTION_PAUSES, snapshot->collection_pauses)) ||
+	       (snapshot->final_pause_ns &&
+		put_u64(skb, MUTASTAT_A_WATCH_FINAL_PAUSE_NS, snapshot->final_pause_ns)) ||
+	       put_tally(skb, MUTASTAT_A_WATCH_STALLS, &snapshot->stalls);
+	for (i = 0; i <= MUTASTAT_ROLE_MAX; i++)
+		full |= put_usage(skb, MUTASTAT_A_WATCH_USAGE, &snapshot->roles[i]);
+	for (i = 0; i < snapshot->windows.count; i++)
+		full |= put_mmu(skb, snapshot->windows.ns[i], snapshot->mmu[i]);
+	for (i = 0; snapshot->rules && i < snapshot->rules->count; i++)
+		full |= put_rule(skb, &snapshot->rules->list[i]);
+	for (i = 0; i < nr_probes; i++)
+		full |= put_probe(skb, snapshot->probes->list[i]);
+	return full;
+}
+
+/* At least the size of the watch's message. */
+size_t mutastat_nl_watch_size(struct mutastat_watch *watch)
+{
+	unsigned int i, nr_probes = mutastat_probes_count(&watch->probes);
+	size_t size = SZ_2K;
+
+	mutex_lock(&watch->mutex);
+	size += watch->windows.count * 160 + (watch->rules ? watch->rules->count * 96 : 0);
+	mutex_unlock(&watch->mutex);
+	for (i = 0; i < nr_probes; i++)
+		size += 32 + strlen(watch->probes.list[i]->name);
+	return size;
+}
+
+int mutastat_nl_put_watch(struct sk_buff *skb, struct mutastat_watch *watch, bool brief)
+{
+	struct mutastat_identity identity;
+	struct mutastat_snapshot *snapshot;
+	bool full;
+
+	if (brief) {
+		mutastat_identify(watch, &identity);
+		return put_identity(skb, &identity) ? -EMSGSIZE : 0;
+	}
+	snapshot = mutastat_snapshot_take(watch);
+	if (!snapshot)
+		return -ENOMEM;
+	full = put_identity(skb, &snapshot->identity) || put_results(skb, snapshot);
+	mutastat_snapshot_free(snapshot);
+	return full ? -EMSGSIZE : 0;
+}
+
+int mutastat_nl_put_thread(struct sk_buff *skb, const struct mutastat_thread_snapshot *thread)
+{
+	bool full = nla_put_u32(skb, MUTASTAT_A_THREAD_TID, thread->tid) ||
+		    nla_put_string(skb, MUTASTAT_A_THREAD_COMM, thread->comm) ||
+		    nla_put_u32(skb, MUTASTAT_A_THREAD_STATE, thread->state) ||
+		    nla_put_u32(skb, MUTASTAT_A_THREAD_GENERATION, thread->generation) ||
+		    (thread->rule != MUTASTAT_NO_RULE &&
+		     nla_put_u32(skb, MUTASTAT_A_THREAD_RULE, thread->rule)) ||
+		    put_usage(skb, MUTASTAT_A_THREAD_USAGE, &thread->usage);
+
+	return full ? -EMSGSIZE : 0;
+}

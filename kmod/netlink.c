@@ -1,0 +1,332 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The generic netlink family's operations. Documentation/netlink/specs/mutastat.yaml defines it. */
+#include <linux/file.h>
+#include <linux/module.h>
+
+#include "device.h"
+#include "netlink.h"
+
+static struct genl_family family;
+
+enum need { NEED_READ = 1, NEED_OWN = 2 };
+
+/* Where a dump's next message goes. */
+struct dump {
+	struct sk_buff *skb;
+	struct netlink_callback *cb;
+};
+
+/* In a dump's callback, the key to resume from. */
+#define DUMP_KEY(cb) ((cb)->args[0])
+
+/* Every attribute set that names a watch does so with the same attribute. */
+static struct mutastat_watch *find_watch(const struct sk_buff *request, struct nlattr **attrs,
+					 enum need need, struct netlink_ext_ack *extack)
+{
+	const struct file *opener = mutastat_nl_opener(request);
+	struct mutastat_watch *watch;
+	int err;
+
+	if (!attrs || !attrs[MUTASTAT_A_WATCH_ID]) {
+		NL_SET_ERR_MSG(extack, "the request needs a watch's id");
+		return ERR_PTR(-EINVAL);
+	}
+	watch = mutastat_watch_get(nla_get_u32(attrs[MUTASTAT_A_WATCH_ID]));
+	if (!watch) {
+		NL_SET_ERR_MSG(extack, "there is no such watch");
+		return ERR_PTR(-ENOENT);
+	}
+	if (!pid_vnr(watch->pid)) {
+		NL_SET_ERR_MSG(extack, "there is no such watch");
+		err = -ENOENT;
+	} else if (need & NEED_READ && !mutastat_may_read(opener, watch)) {
+		NL_SET_ERR_MSG(extack, "reading that process takes its own user, or CAP_PERFMON");
+		err = -EACCES;
+	} else if (need & NEED_OWN && !mutastat_owns(opener, watch)) {
+		NL_SET_ERR_MSG(extack, "only the watch's owner may change it");
+		err = -EPERM;
+	} else {
+		return watch;
+	}
+	mutastat_watch_put(watch);
+	return ERR_PTR(err);
+}
+
+static struct sk_buff *reply_begin(struct genl_info *info, size_t size)
+{
+	struct sk_buff *reply = genlmsg_new(size, GFP_KERNEL);
+
+	if (reply)
+		genlmsg_put_reply(reply, info, &family, 0, info->genlhdr->cmd);
+	return reply;
+}
+
+/* Sends @reply, or frees it if there was an error in filling it. */
+static int reply_end(struct sk_buff *reply, struct genl_info *info, int err)
+{
+	if (err) {
+		nlmsg_free(reply);
+		return err;
+	}
+	nlmsg_end(reply, nlmsg_hdr(reply));
+	return genlmsg_reply(reply, info);
+}
+
+static void *dump_begin(const struct dump *dump)
+{
+	const struct nlmsghdr *request = dump->cb->nlh;
+
+	return genlmsg_put(dump->skb, NETLINK_CB(dump->cb->skb).portid, request->nlmsg_seq, &family,
+			   NLM_F_MULTI, ((struct genlmsghdr *)nlmsg_data(request))->cmd);
+}
+
+static int dump_end(const struct dump *dump, void *header, int err)
+{
+	if (err)
+		genlmsg_cancel(dump->skb, header);
+	else
+		genlmsg_end(dump->skb, header);
+	return err;
+}
+
+/* A full buffer is not an error, unless not even one message fitted. */
+static int dump_result(const struct sk_buff *skb, int err)
+{
+	return err == -EMSGSIZE && skb->len ? skb->len : err;
+}
+
+static int start_watch(struct mutastat_watch *watch, struct sk_buff *skb, struct genl_info *info)
+{
+	struct sk_buff *reply;
+	int err;
+
+	err = mutastat_nl_configure(watch, info) ?: mutastat_watch_start(watch, info->extack);
+	if (err)
+		return err;
+	err = mutastat_nl_add_probes(watch, mutastat_nl_opener(skb), info);
+	if (!err) {
+		reply = reply_begin(info, nla_total_size(sizeof(u32)));
+		err = reply ? reply_end(reply, info,
+					nla_put_u32(reply, MUTASTAT_A_WATCH_ID, watch->id)) :
+			      -ENOMEM;
+	}
+	if (err)
+		mutastat_watch_delete(watch);
+	return err;
+}
+
+int mutastat_nl_watch_new_doit(struct sk_buff *skb, struct genl_info *info)
+{
+	struct nlattr **tb = info->attrs;
+	struct mutastat_watch *watch;
+	struct file *owner = NULL;
+	int err;
+
+	if (!tb[MUTASTAT_A_WATCH_PID] ||
+	    !tb[MUTASTAT_A_WATCH_OWNER_FD] == !tb[MUTASTAT_A_WATCH_PINNED]) {
+		GENL_SET_ERR_MSG(info, "a new watch needs a pid, and either owner-fd or pinned");
+		return -EINVAL;
+	}
+	if (tb[MUTASTAT_A_WATCH_OWNER_FD]) {
+		owner = mutastat_device_get(nla_get_u32(tb[MUTASTAT_A_WATCH_OWNER_FD]));
+		if (!owner) {
+			GENL_SET_ERR_MSG(info, "owner-fd is not a descriptor of /dev/mutastat");
+			return -EBADF;
+		}
+	}
+	watch = mutastat_watch_alloc(mutastat_nl_opener(skb), nla_get_u32(tb[MUTASTAT_A_WATCH_PID]),
+				     info->extack);
+	err = PTR_ERR_OR_ZERO(watch);
+	if (!err) {
+		watch->owner = owner;
+		err = start_watch(watch, skb, info);
+		mutastat_watch_put(watch);
+	}
+	if (owner)
+		fput(owner);
+	return err;
+}
+
+int mutastat_nl_watch_set_doit(struct sk_buff *skb, struct genl_info *info)
+{
+	struct mutastat_watch *watch = find_watch(skb, info->attrs, NEED_READ | NEED_OWN,
+						  info->extack);
+	int err;
+
+	if (IS_ERR(watch))
+		return PTR_ERR(watch);
+	/* Probes first: a description must not promise what could not be placed. */
+	err = mutastat_nl_add_probes(watch, mutastat_nl_opener(skb), info) ?:
+	      mutastat_nl_configure(watch, info);
+	mutastat_watch_put(watch);
+	return err;
+}
+
+int mutastat_nl_watch_reset_doit(struct sk_buff *skb, struct genl_info *info)
+{
+	struct mutastat_watch *watch = find_watch(skb, info->attrs, NEED_READ | NEED_OWN,
+						  info->extack);
+
+	if (IS_ERR(watch))
+		return PTR_ERR(watch);
+	mutex_lock(&watch->mutex);
+	mutastat_watch_reset(watch, NULL);
+	mutex_unlock(&watch->mutex);
+	mutastat_watch_put(watch);
+	return 0;
+}
+
+int mutastat_nl_watch_del_doit(struct sk_buff *skb, struct genl_info *info)
+{
+	struct mutastat_watch *watch = find_watch(skb, info->attrs, NEED_OWN, info->extack);
+
+	if (IS_ERR(watch))
+		return PTR_ERR(watch);
+	mutastat_watch_delete(watch);
+	mutastat_watch_put(watch);
+	return 0;
+}
+
+int mutastat_nl_watch_get_doit(struct sk_buff *skb, struct genl_info *info)
+{
+	struct mutastat_watch *watch = find_watch(skb, info->attrs, NEED_READ, info->extack);
+	bool brief = info->attrs[MUTASTAT_A_WATCH_BRIEF];
+	struct sk_buff *reply;
+	int err = -ENOMEM;
+
+	if (IS_ERR(watch))
+		return PTR_ERR(watch);
+	reply = reply_begin(info, mutastat_nl_watch_size(watch));
+	if (reply)
+		err = reply_end(reply, info, mutastat_nl_put_watch(reply, watch, brief));
+	mutastat_watch_put(watch);
+	return err;
+}
+
+/* Netlink's own buffers may be too small for even one watch. */
+int mutastat_nl_watch_get_start(struct netlink_callback *cb)
+{
+	struct mutastat_watch *watch;
+	unsigned long id;
+
+	for (id = 0; (watch = mutastat_watch_get_next(&id)); id++) {
+		cb->min_dump_alloc = max_t(u32, cb->min_dump_alloc,
+					   nlmsg_total_size(mutastat_nl_watch_size(watch)));
+		mutastat_watch_put(watch);
+	}
+	return 0;
+}
+
+static int dump_watch(const struct dump *dump, struct mutastat_watch *watch)
+{
+	struct nlattr **tb = compat_genl_dump_attrs(dump->cb);
+	void *header;
+
+	if (tb && tb[MUTASTAT_A_WATCH_ID] && nla_get_u32(tb[MUTASTAT_A_WATCH_ID]) != watch->id)
+		return 0;
+	if (!pid_vnr(watch->pid) || !mutastat_may_read(mutastat_nl_opener(dump->cb->skb), watch))
+		return 0;
+	header = dump_begin(dump);
+	if (!header)
+		return -EMSGSIZE;
+	return dump_end(dump, header,
+			mutastat_nl_put_watch(dump->skb, watch, tb && tb[MUTASTAT_A_WATCH_BRIEF]));
+}
+
+int mutastat_nl_watch_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
+{
+	struct dump dump = { skb, cb };
+	struct mutastat_watch *watch;
+	unsigned long id;
+	int err = 0;
+
+	for (id = DUMP_KEY(cb); !err && (watch = mutastat_watch_get_next(&id)); id++) {
+		DUMP_KEY(cb) = id;
+		err = dump_watch(&dump, watch);
+		mutastat_watch_put(watch);
+	}
+	return dump_result(skb, err);
+}
+
+struct thread_request {
+	pid_t tid;
+	struct mutastat_thread_snapshot found;
+};
+
+static int match_thread(const struct mutastat_thread_snapshot *thread, void *arg)
+{
+	struct thread_request *request = arg;
+
+	request->found = *thread;
+	return thread->tid == request->tid;
+}
+
+int mutastat_nl_thread_get_doit(struct sk_buff *skb, struct genl_info *info)
+{
+	struct thread_request request;
+	struct mutastat_watch *watch;
+	struct sk_buff *reply;
+	bool found;
+
+	if (GENL_REQ_ATTR_CHECK(info, MUTASTAT_A_THREAD_TID))
+		return -EINVAL;
+	watch = find_watch(skb, info->attrs, NEED_READ, info->extack);
+	if (IS_ERR(watch))
+		return PTR_ERR(watch);
+	request.tid = nla_get_u32(info->attrs[MUTASTAT_A_THREAD_TID]);
+	found = mutastat_snapshot_threads(watch, 0, match_thread, &request);
+	mutastat_watch_put(watch);
+	if (!found) {
+		GENL_SET_ERR_MSG(info, "the process has no such thread");
+		return -ESRCH;
+	}
+	reply = reply_begin(info, NLMSG_DEFAULT_SIZE);
+	return reply ? reply_end(reply, info, mutastat_nl_put_thread(reply, &request.found)) :
+		       -ENOMEM;
+}
+
+static int dump_thread(const struct mutastat_thread_snapshot *thread, void *arg)
+{
+	const struct dump *dump = arg;
+	void *header = dump_begin(dump);
+
+	if (!header || dump_end(dump, header, mutastat_nl_put_thread(dump->skb, thread)))
+		return -EMSGSIZE;
+	DUMP_KEY(dump->cb) = thread->serial;
+	return 0;
+}
+
+int mutastat_nl_thread_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
+{
+	struct mutastat_watch *watch = find_watch(cb->skb, compat_genl_dump_attrs(cb), NEED_READ,
+						  cb->extack);
+	struct dump dump = { skb, cb };
+	int err;
+
+	BUILD_BUG_ON((int)MUTASTAT_A_THREAD_ID != (int)MUTASTAT_A_WATCH_ID);
+	if (IS_ERR(watch))
+		return PTR_ERR(watch);
+	err = mutastat_snapshot_threads(watch, DUMP_KEY(cb), dump_thread, &dump);
+	mutastat_watch_put(watch);
+	return dump_result(skb, err);
+}
+
+static struct genl_family family __ro_after_init = {
+	.name = MUTASTAT_FAMILY_NAME,
+	.version = MUTASTAT_FAMILY_VERSION,
+	.netnsok = true,
+	.parallel_ops = true,
+	.module = THIS_MODULE,
+	.ops = mutastat_nl_ops,
+	.n_ops = ARRAY_SIZE(mutastat_nl_ops),
+};
+
+int __init mutastat_netlink_init(void)
+{
+	return genl_register_family(&family);
+}
+
+void mutastat_netlink_exit(void)
+{
+	genl_unregister_family(&family);
+}

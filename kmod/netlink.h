@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef MUTASTAT_NETLINK_H
+#define MUTASTAT_NETLINK_H
+
+#include <net/genetlink.h>
+#include <net/sock.h>
+
+#include "netlink-gen.h"
+#include "snapshot.h"
+
+/* The socket that a request came through, whose opener may not be its sender. */
+static inline const struct file *mutastat_nl_opener(const struct sk_buff *request)
+{
+	return NETLINK_CB(request).sk->sk_socket->file;
+}
+
+/* netlink-parse.c */
+int mutastat_nl_configure(struct mutastat_watch *watch, struct genl_info *info);
+int mutastat_nl_add_probes(struct mutastat_watch *watch, const struct file *opener,
+			   struct genl_info *info);
+
+/* netlink-fill.c */
+size_t mutastat_nl_watch_size(struct mutastat_watch *watch);
+int mutastat_nl_put_watch(struct sk_buff *skb, struct mutastat_watch *watch, bool brief);
+int mutastat_nl_put_thread(struct sk_buff *skb, const struct mutastat_thread_snapshot *thread);
+
+int mutastat_netlink_init(void);
+void mutastat_netlink_exit(void);
+
+#endif

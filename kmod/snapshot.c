@@ -1,0 +1,189 @@
+// SPDX-License-Identifier: GPL-2.0
+/* One reading of a watch, in users' units, which netlink and debugfs only print. */
+#include <linux/pid_namespace.h>
+#include <linux/slab.h>
+
+#include "snapshot.h"
+
+/* What each curve must be able to see. */
+static const u32 curve_needs[MUTASTAT_NR_CURVES] = {
+	[MUTASTAT_CURVE_PAUSE] = MUTASTAT_BLIND_PAUSES,
+	[MUTASTAT_CURVE_CPU] = MUTASTAT_BLIND_PAUSES | MUTASTAT_BLIND_COLLECTOR,
+	[MUTASTAT_CURVE_EFFECTIVE] = MUTASTAT_BLIND_PAUSES | MUTASTAT_BLIND_COLLECTOR |
+				     MUTASTAT_BLIND_STALLS | MUTASTAT_BLIND_QUEUES,
+};
+
+static struct mutastat_moment identify(struct mutastat_watch *watch,
+				       struct mutastat_identity *identity)
+{
+	struct mutastat_moment now;
+
+	raw_spin_lock_irq(&watch->lock);
+	identity->exited = watch->exited;
+	now = watch->exited ? watch->end : mutastat_moment_now();
+	raw_spin_unlock_irq(&watch->lock);
+
+	identity->id = watch->id;
+	identity->pid = pid_vnr(watch->pid);
+	identity->owner_uid = from_kuid_munged(current_user_ns(), watch->owner_uid);
+	identity->pinned = !watch->owner;
+	memcpy(identity->comm, watch->target.comm, sizeof(identity->comm));
+	identity->description = watch->description;
+	identity->start_ns = mutastat_timestamp(&watch->start, &now, watch->start.cycles);
+	identity->elapsed_ns = sub_or_zero(now.ns, watch->start.ns);
+	return now;
+}
+
+void mutastat_identify(struct mutastat_watch *watch, struct mutastat_identity *identity)
+{
+	mutex_lock(&watch->mutex);
+	identify(watch, identity);
+	mutex_unlock(&watch->mutex);
+}
+
+static void read_roles(struct mutastat_watch *watch, struct mutastat_usage *roles)
+{
+	u64 cycles[NR_CPU_LANES];
+	int lane, role;
+
+	mutastat_meter_cycles(watch, cycles);
+	roles[MUTASTAT_ROLE_MUTATOR].cycles = cycles[LANE_MUTATOR];
+	roles[MUTASTAT_ROLE_JIT].cycles = cycles[LANE_JIT];
+	roles[MUTASTAT_ROLE_SERVICE].cycles = cycles[LANE_SERVICE];
+	for (lane = LANE_GC; lane <= LANE_GC_LAST; lane++)
+		roles[MUTASTAT_ROLE_GC].cycles += cycles[lane];
+
+	mutastat_threads_fold(watch);
+	raw_spin_lock_irq(&watch->lock);
+	for (role = 0; role <= MUTASTAT_ROLE_MAX; role++) {
+		roles[role].valid = role != MUTASTAT_ROLE_GC ||
+				    !(watch->description.blind & MUTASTAT_BLIND_COLLECTOR);
+		roles[role].role = role;
+		roles[role].threads = watch->threads.by_role[role];
+		roles[role].cpu_ns = mutastat_cycles_to_ns(roles[role].cycles);
+		roles[role].account = watch->threads.accounts[role];
+	}
+	raw_spin_unlock_irq(&watch->lock);
+}
+
+static struct mutastat_intervals intervals_of(const struct mutastat_tally *tally, bool valid)
+{
+	return (struct mutastat_intervals){
+		.valid = valid,
+		.count = tally->count,
+		.total_ns = mutastat_cycles_to_ns(tally->total_cycles),
+		.max_ns = mutastat_cycles_to_ns(tally->max_cycles),
+	};
+}
+
+static void read_spans(struct mutastat_watch *watch, struct mutastat_snapshot *snapshot)
+{
+	const struct mutastat_spans *spans = &watch->spans;
+	u32 blind = watch->description.blind;
+	struct mutastat_tally pauses;
+
+	raw_spin_lock_irq(&watch->lock);
+	pauses = spans->pauses;
+	if (spans->pause.depth && watch->exited)
+		snapshot->final_pause_ns =
+			mutastat_cycles_to_ns(sub_or_zero(watch->end.cycles, spans->pause.start));
+	else if (spans->pause.depth)
+		mutastat_tally_add(&pauses, sub_or_zero(mutastat_now(), spans->pause.start));
+	snapshot->pauses = intervals_of(&pauses, !(blind & MUTASTAT_BLIND_PAUSES));
+	snapshot->stalls = intervals_of(&spans->stalls, !(blind & MUTASTAT_BLIND_STALLS));
+	snapshot->collection_pauses = spans->collection_pauses;
+	raw_spin_unlock_irq(&watch->lock);
+}
+
+static void read_curves(struct mutastat_watch *watch, struct mutastat_snapshot *snapshot,
+			const struct mutastat_moment *now)
+{
+	u64 origin = watch->meter.curves_origin;
+	unsigned int window, curve;
+
+	snapshot->windows = watch->windows;
+	snapshot->reset_ns = mutastat_timestamp(&watch->start, now, origin);
+	mutastat_curves_read(&watch->meter.curves, !snapshot->identity.exited, snapshot->mmu);
+	for (window = 0; window < watch->windows.count; window++) {
+		for (curve = 0; curve < MUTASTAT_NR_CURVES; curve++) {
+			struct mutastat_point *point = &snapshot->mmu[window][curve];
+
+			point->valid &= !(watch->description.blind & curve_needs[curve]);
+			point->start = mutastat_timestamp(&watch->start, now, origin + point->start);
+		}
+	}
+}
+
+/* Returns NULL if there is no memory. */
+struct mutastat_snapshot *mutastat_snapshot_take(struct mutastat_watch *watch)
+{
+	struct mutastat_snapshot *snapshot = kvzalloc(sizeof(*snapshot), GFP_KERNEL);
+	struct mutastat_moment now;
+
+	if (!snapshot)
+		return NULL;
+	mutex_lock(&watch->mutex);
+	/* First, so that a snapshot that says the process has exited has all of it. */
+	now = identify(watch, &snapshot->identity);
+	mutastat_meter_flush(watch);
+	read_roles(watch, snapshot->roles);
+	read_spans(watch, snapshot);
+	read_curves(watch, snapshot, &now);
+	snapshot->cpus = watch->meter.cpus;
+	snapshot->lost_events = atomic64_read(&watch->lost_events) + watch->cells.overflows;
+	snapshot->rules = mutastat_rules_get(watch->rules);
+	snapshot->probes = &watch->probes;
+	mutex_unlock(&watch->mutex);
+	return snapshot;
+}
+
+void mutastat_snapshot_free(struct mutastat_snapshot *snapshot)
+{
+	mutastat_rules_put(snapshot->rules);
+	kvfree(snapshot);
+}
+
+/* Returns false for a thread that is gone. */
+static bool read_thread(struct mutastat_thread *thread, struct mutastat_thread_snapshot *out)
+{
+	struct mutastat_watch *watch = thread->watch;
+	u8 state = data_race(READ_ONCE(thread->state));
+
+	out->serial = thread->serial;
+	out->tid = task_pid_vnr(thread->task);
+	out->state = state == THREAD_UNKNOWN ? THREAD_SLEEPING : state;
+	out->usage.valid = true;
+	out->usage.threads = 1;
+	mutastat_thread_account(thread, &out->usage.account);
+
+	raw_spin_lock_irq(&watch->lock);
+	memcpy(out->comm, thread->comm, sizeof(out->comm));
+	out->generation = thread->generation;
+	out->rule = thread->rule;
+	out->usage.role = thread->role;
+	out->usage.cycles = mutastat_thread_cycles(thread, mutastat_now());
+	raw_spin_unlock_irq(&watch->lock);
+	out->usage.cpu_ns = mutastat_cycles_to_ns(out->usage.cycles);
+	return state != THREAD_DEAD && out->tid;
+}
+
+/* Visits the live threads whose serial is past @after, until @visit returns nonzero. */
+int mutastat_snapshot_threads(struct mutastat_watch *watch, u64 after,
+			      mutastat_thread_visitor *visit, void *arg)
+{
+	struct mutastat_thread_snapshot snapshot;
+	struct mutastat_thread *thread;
+	int ret = 0;
+
+	mutex_lock(&watch->mutex);
+	for_each_watched_thread(thread, watch) {
+		if (thread->serial <= after || !read_thread(thread, &snapshot))
+			continue;
+		ret = visit(&snapshot, arg);
+		if (ret)
+			break;
+		cond_resched();
+	}
+	mutex_unlock(&watch->mutex);
+	return ret;
+}

@@ -1,0 +1,71 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef MUTASTAT_SNAPSHOT_H
+#define MUTASTAT_SNAPSHOT_H
+
+#include "watch.h"
+
+struct mutastat_usage {
+	bool valid;
+	u32 role;
+	u32 threads;
+	u64 cycles;
+	u64 cpu_ns;
+	struct mutastat_account account;
+};
+
+struct mutastat_intervals {
+	bool valid;
+	u64 count;
+	u64 total_ns;
+	u64 max_ns;
+};
+
+struct mutastat_identity {
+	u32 id;
+	pid_t pid;
+	uid_t owner_uid;
+	bool pinned;
+	bool exited;
+	char comm[TASK_COMM_LEN];
+	struct mutastat_description description;
+	u64 start_ns;
+	u64 elapsed_ns;
+};
+
+/* A watch's results, in the caller's namespaces. What is not valid is unavailable. */
+struct mutastat_snapshot {
+	struct mutastat_identity identity;
+	u32 cpus;
+	u64 reset_ns;
+	u64 lost_events;
+	struct mutastat_usage roles[__MUTASTAT_ROLE_MAX];
+	struct mutastat_intervals pauses, stalls;
+	u64 collection_pauses;
+	u64 final_pause_ns;
+	struct mutastat_window_list windows;
+	/* Each start is a timestamp. */
+	struct mutastat_point mmu[MUTASTAT_MAX_WINDOWS][MUTASTAT_NR_CURVES];
+	struct mutastat_rules *rules;
+	/* Valid while the caller holds the watch. */
+	const struct mutastat_probes *probes;
+};
+
+struct mutastat_thread_snapshot {
+	u64 serial;
+	pid_t tid;
+	char comm[TASK_COMM_LEN];
+	u8 state;
+	u8 generation;
+	u8 rule;
+	struct mutastat_usage usage;
+};
+
+typedef int mutastat_thread_visitor(const struct mutastat_thread_snapshot *thread, void *arg);
+
+void mutastat_identify(struct mutastat_watch *watch, struct mutastat_identity *identity);
+struct mutastat_snapshot *mutastat_snapshot_take(struct mutastat_watch *watch);
+void mutastat_snapshot_free(struct mutastat_snapshot *snapshot);
+int mutastat_snapshot_threads(struct mutastat_watch *watch, u64 after,
+			      mutastat_thread_visitor *visit, void *arg);
+
+#endif

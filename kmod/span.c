@@ -1,0 +1,261 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Spans: named intervals on a thread, and the process's pauses and stalls.
+ *
+ * They are rare beside switches, so all of it happens under the watch's lock.
+ * The time is read under that lock too, which keeps the marks in order.
+ */
+#include <linux/sched/signal.h>
+
+#include "watch.h"
+
+/* The marks that one pause needs. Once begun, it must be able to end. */
+#define MARKS_PER_PAUSE 2
+
+void mutastat_spans_init(struct mutastat_spans *spans)
+{
+	INIT_LIST_HEAD(&spans->pause.threads);
+	INIT_KFIFO(spans->marks);
+}
+
+/* Returns the index of the span with this name, which is added if it is new, or -E2BIG. */
+int mutastat_span_define(struct mutastat_watch *watch, const struct mutastat_span *span)
+{
+	struct mutastat_spans *spans = &watch->spans;
+	unsigned long flags;
+	int i;
+
+	raw_spin_lock_irqsave(&watch->lock, flags);
+	for (i = 0; i < spans->count && strcmp(spans->table[i].name, span->name); i++)
+		;
+	if (i == MUTASTAT_MAX_SPANS)
+		i = -E2BIG;
+	else if (i == spans->count)
+		spans->table[spans->count++] = *span;
+	raw_spin_unlock_irqrestore(&watch->lock, flags);
+	return i;
+}
+
+struct mutastat_activity mutastat_spans_activity(const struct mutastat_open_spans *open)
+{
+	struct mutastat_activity doing = { .pausing = open->pauses };
+	unsigned int i;
+
+	for (i = 0; i < open->count; i++) {
+		doing.stalled |= open->what[i].kind == MUTASTAT_SPAN_KIND_STALL;
+		doing.working |= open->what[i].kind == MUTASTAT_SPAN_KIND_WORK;
+		doing.generation = open->what[i].generation ?: doing.generation;
+	}
+	return doing;
+}
+
+static void mark(struct mutastat_watch *watch, enum mutastat_mark_type type, u64 now)
+{
+	struct mutastat_mark mark = { .time = now, .type = type };
+
+	if (!watch->spans.pause.marked)
+		return;
+	kfifo_put(&watch->spans.marks, mark);
+	if (kfifo_len(&watch->spans.marks) == NR_MARKS / 4)
+		mutastat_cells_hurry(&watch->cells);
+}
+
+static void pause_get(struct mutastat_watch *watch, u64 now)
+{
+	struct mutastat_spans *spans = &watch->spans;
+
+	if (spans->pause.depth++)
+		return;
+	spans->pause.start = now;
+	spans->pause.collection = false;
+	spans->pause.marked = kfifo_avail(&spans->marks) >= MARKS_PER_PAUSE;
+	if (!spans->pause.marked)
+		atomic64_inc(&watch->lost_events);
+	mark(watch, MARK_PAUSE_BEGIN, now);
+}
+
+static void pause_put(struct mutastat_watch *watch, u64 now)
+{
+	struct mutastat_spans *spans = &watch->spans;
+
+	if (--spans->pause.depth)
+		return;
+	mutastat_tally_add(&spans->pauses, sub_or_zero(now, spans->pause.start));
+	spans->collection_pauses += spans->pause.collection;
+	mark(watch, MARK_PAUSE_END, now);
+}
+
+static int find_open(const struct mutastat_open_spans *open, unsigned int span)
+{
+	int i = open->count;
+
+	while (i-- && open->what[i].span != span)
+		;
+	return i;
+}
+
+static void begin(struct mutastat_thread *thread, unsigned int index, u64 now)
+{
+	struct mutastat_open_spans *open = &thread->spans;
+	struct mutastat_watch *watch = thread->watch;
+	const struct mutastat_span *span = &watch->spans.table[index];
+	unsigned int i = open->count;
+	u8 kind = span->kind;
+
+	/* A function's entry can be hit twice, as when Go grows a stack. */
+	if (find_open(open, index) >= 0)
+		return;
+	if (i == MAX_OPEN_SPANS) {
+		atomic64_inc(&watch->lost_events);
+		return;
+	}
+	if (span->flags & MUTASTAT_SPAN_FLAG_MAIN_ONLY && !thread_group_leader(thread->task))
+		kind = MUTASTAT_SPAN_KIND_STALL;
+	open->count++;
+	open->what[i].span = index;
+	open->what[i].kind = kind;
+	open->what[i].generation = span->generation;
+	open->since[i].time = now;
+	open->since[i].cycles = mutastat_thread_cycles(thread, now);
+	if (kind != MUTASTAT_SPAN_KIND_PAUSE)
+		return;
+	if (!open->pauses++)
+		list_add_tail(&open->pausing, &watch->spans.pause.threads);
+	pause_get(watch, now);
+	watch->spans.pause.collection |= span->flags & MUTASTAT_SPAN_FLAG_COLLECTION;
+}
+
+static void forget(struct mutastat_open_spans *open, unsigned int i)
+{
+	if (open->what[i].kind == MUTASTAT_SPAN_KIND_PAUSE && !--open->pauses)
+		list_del(&open->pausing);
+	for (open->count--; i < open->count; i++) {
+		open->what[i] = open->what[i + 1];
+		open->since[i] = open->since[i + 1];
+	}
+}
+
+static void close_span(struct mutastat_thread *thread, unsigned int i, u64 now)
+{
+	struct mutastat_open_spans *open = &thread->spans;
+	struct mutastat_spans *spans = &thread->watch->spans;
+	const struct mutastat_span *span = &spans->table[open->what[i].span];
+	u64 wall = sub_or_zero(now, open->since[i].time);
+	u64 cpu = sub_or_zero(mutastat_thread_cycles(thread, now), open->since[i].cycles);
+	u8 kind = open->what[i].kind;
+
+	forget(open, i);
+	if (kind == MUTASTAT_SPAN_KIND_PAUSE)
+		pause_put(thread->watch, now);
+	/* A stall inside another is part of it. */
+	else if (kind == MUTASTAT_SPAN_KIND_STALL && !mutastat_spans_activity(open).stalled &&
+		 (cpu < wall || !(span->flags & MUTASTAT_SPAN_FLAG_IF_OFF_CPU)))
+		mutastat_tally_add(&spans->stalls, wall);
+}
+
+/* Returns whether there was one. */
+static bool end_others_pause(struct mutastat_watch *watch, unsigned int index, u64 now)
+{
+	struct mutastat_span *span = &watch->spans.table[index];
+	struct mutastat_thread *other;
+
+	if (span->orphans) {
+		span->orphans--;
+		pause_put(watch, now);
+		return true;
+	}
+	list_for_each_entry(other, &watch->spans.pause.threads, spans.pausing) {
+		int i = find_open(&other->spans, index);
+
+		if (i >= 0) {
+			close_span(other, i, now);
+			WRITE_ONCE(other->slow, true);
+			return true;
+		}
+	}
+	return false;
+}
+
+static void end(struct mutastat_thread *thread, unsigned int index, u64 now)
+{
+	const struct mutastat_span *span = &thread->watch->spans.table[index];
+	int i = find_open(&thread->spans, index);
+
+	if (i >= 0)
+		close_span(thread, i, now);
+	else if (span->kind == MUTASTAT_SPAN_KIND_PAUSE &&
+		 !(span->flags & MUTASTAT_SPAN_FLAG_MAIN_ONLY))
+		end_others_pause(thread->watch, index, now);
+}
+
+static void act(struct mutastat_thread *thread, const struct mutastat_action *action, u64 now)
+{
+	switch (action->verb) {
+	case MUTASTAT_VERB_BEGIN:
+		begin(thread, action->span, now);
+		break;
+	case MUTASTAT_VERB_END:
+		end(thread, action->span, now);
+		break;
+	case MUTASTAT_VERB_LABEL:
+		thread->watch->spans.pause.collection = true;
+		break;
+	}
+}
+
+/* Carries out @actions, all at one instant. @thread is the caller's own record. */
+void mutastat_spans_act(struct mutastat_thread *thread, const struct mutastat_action *actions,
+			unsigned int count)
+{
+	struct mutastat_watch *watch = thread->watch;
+	unsigned long flags;
+	u64 now;
+
+	raw_spin_lock_irqsave(&watch->lock, flags);
+	now = mutastat_now();
+	while (count--)
+		act(thread, actions++, now);
+	mutastat_thread_settle(thread, THREAD_RUNNING, now);
+	raw_spin_unlock_irqrestore(&watch->lock, flags);
+}
+
+/* Closes what a thread has open, except a pause that the process dies in or that outlives it. */
+void mutastat_spans_abandon(struct mutastat_thread *thread, enum mutastat_abandon why, u64 now)
+{
+	struct mutastat_open_spans *open = &thread->spans;
+
+	lockdep_assert_held(&thread->watch->lock);
+	while (open->count) {
+		unsigned int i = open->count - 1;
+		struct mutastat_span *span = &thread->watch->spans.table[open->what[i].span];
+		bool outlives = span->flags & MUTASTAT_SPAN_FLAG_OUTLIVES_THREAD;
+
+		if (open->what[i].kind == MUTASTAT_SPAN_KIND_PAUSE &&
+		    (why == SPANS_PROCESS_EXIT || (why == SPANS_THREAD_EXIT && outlives))) {
+			span->orphans++;
+			forget(open, i);
+		} else {
+			close_span(thread, i, now);
+		}
+	}
+}
+
+/* The caller has a new program, in which nothing is open. */
+void mutastat_spans_exec(struct mutastat_thread *thread)
+{
+	struct mutastat_watch *watch = thread->watch;
+	unsigned long flags;
+	unsigned int i;
+	u64 now;
+
+	raw_spin_lock_irqsave(&watch->lock, flags);
+	now = mutastat_now();
+	mutastat_spans_abandon(thread, SPANS_EXEC, now);
+	for (i = 0; i < watch->spans.count; i++) {
+		/* The other threads are gone, but may not have made their last switch yet. */
+		while (end_others_pause(watch, i, now))
+			;
+	}
+	mutastat_thread_settle(thread, THREAD_RUNNING, now);
+	raw_spin_unlock_irqrestore(&watch->lock, flags);
+}

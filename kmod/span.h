@@ -1,0 +1,103 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef MUTASTAT_SPAN_H
+#define MUTASTAT_SPAN_H
+
+#include <linux/kfifo.h>
+#include <linux/list.h>
+#include <linux/mutastat.h>
+
+#define MAX_OPEN_SPANS	8
+#define NR_MARKS	1024
+
+struct mutastat_thread;
+struct mutastat_watch;
+
+struct mutastat_span {
+	char name[MUTASTAT_MAX_NAME_LEN + 1];
+	u8 kind;
+	u8 flags;
+	u8 generation;
+	unsigned int orphans;	/* open pauses whose thread has exited */
+};
+
+/* What one thread has open, outermost first. */
+struct mutastat_open_spans {
+	u8 count;
+	u8 pauses;
+	struct {
+		u8 span, kind, generation;
+	} what[MAX_OPEN_SPANS];
+	struct {
+		u64 time, cycles;
+	} since[MAX_OPEN_SPANS];
+	struct list_head pausing;	/* on the watch's list, while it has @pauses */
+};
+
+struct mutastat_activity {
+	bool pausing, stalled, working;
+	u8 generation;
+};
+
+struct mutastat_tally {
+	u64 count;
+	u64 total_cycles;
+	u64 max_cycles;
+};
+
+enum mutastat_mark_type {
+	MARK_PAUSE_BEGIN,
+	MARK_PAUSE_END,
+};
+
+/* An exact edge, on its way to the worker. */
+struct mutastat_mark {
+	u64 time;
+	u8 type;
+};
+
+/* A watch's spans. All is under its lock, except that the worker takes from @marks. */
+struct mutastat_spans {
+	unsigned int count;
+	struct mutastat_span table[MUTASTAT_MAX_SPANS];
+
+	/* Overlapping pauses are one. */
+	struct {
+		unsigned int depth;
+		u64 start;
+		bool collection;
+		bool marked;
+		struct list_head threads;
+	} pause;
+
+	struct mutastat_tally pauses, stalls;
+	u64 collection_pauses;
+	DECLARE_KFIFO(marks, struct mutastat_mark, NR_MARKS);
+};
+
+enum mutastat_abandon {
+	SPANS_THREAD_EXIT,
+	SPANS_PROCESS_EXIT,
+	SPANS_EXEC,
+};
+
+struct mutastat_action {
+	u8 verb;
+	u8 span;
+};
+
+static inline void mutastat_tally_add(struct mutastat_tally *tally, u64 cycles)
+{
+	tally->count++;
+	tally->total_cycles += cycles;
+	tally->max_cycles = max(tally->max_cycles, cycles);
+}
+
+void mutastat_spans_init(struct mutastat_spans *spans);
+int mutastat_span_define(struct mutastat_watch *watch, const struct mutastat_span *span);
+struct mutastat_activity mutastat_spans_activity(const struct mutastat_open_spans *open);
+void mutastat_spans_act(struct mutastat_thread *thread, const struct mutastat_action *actions,
+			unsigned int count);
+void mutastat_spans_abandon(struct mutastat_thread *thread, enum mutastat_abandon why, u64 now);
+void mutastat_spans_exec(struct mutastat_thread *thread);
+
+#endif

@@ -1,0 +1,356 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A watch's life.
+ *
+ * Readers find it by id and hold a reference. Hooks find it through the watch
+ * table or a thread's record, and hold only RCU; probes through their consumer.
+ * So it ends in this order: unpublish it from all of these; wait for a grace
+ * period, after which nothing can ask for the worker; drain the worker; drop
+ * the registry's reference. The last reference frees everything, so a reader
+ * of a deleted watch sees stale figures and nothing worse.
+ */
+#include <linux/memcontrol.h>
+#include <linux/netlink.h>
+#include <linux/sched/signal.h>
+#include <linux/vmalloc.h>
+#include <linux/xarray.h>
+
+#include "hooks.h"
+#include "watch.h"
+
+#define MAX_WATCHES_PER_USER	64
+#define MAX_PRIVILEGED_WATCHES	8192
+
+DEFINE_HASHTABLE(mutastat_watch_table, WATCH_TABLE_BITS);
+
+/* Held to change the table or the ids, and while a watch starts or is deleted. */
+static DEFINE_MUTEX(registry_mutex);
+static DEFINE_XARRAY_ALLOC1(watches);
+static u32 next_id;
+
+static const struct mutastat_window_list default_windows = {
+	.count = 15,
+	.ns = {
+		1 * NSEC_PER_MSEC, 2 * NSEC_PER_MSEC, 5 * NSEC_PER_MSEC,
+		10 * NSEC_PER_MSEC, 20 * NSEC_PER_MSEC, 50 * NSEC_PER_MSEC,
+		100 * NSEC_PER_MSEC, 200 * NSEC_PER_MSEC, 500 * NSEC_PER_MSEC,
+		1 * NSEC_PER_SEC, 2 * NSEC_PER_SEC, 5 * NSEC_PER_SEC,
+		10 * NSEC_PER_SEC, 20 * NSEC_PER_SEC, 50 * NSEC_PER_SEC,
+	},
+};
+
+/* Once the process has exited, or the watch is deleted, nothing need stay hooked for it. */
+static void unhook(struct mutastat_watch *watch)
+{
+	mutastat_probes_close(&watch->probes);
+	if (atomic_xchg(&watch->hooked, 0))
+		mutastat_hooks_put();
+}
+
+static void worker(struct work_struct *work)
+{
+	struct mutastat_watch *watch = container_of(work, struct mutastat_watch, cells.work.work);
+	bool exited = READ_ONCE(watch->exited);
+	bool busy;
+
+	mutex_lock(&watch->mutex);
+	mutastat_target_refresh(&watch->target, watch->pid);
+	busy = mutastat_meter_run(watch);
+	mutastat_threads_reap(watch);
+	mutex_unlock(&watch->mutex);
+	if (exited)
+		unhook(watch);
+	else
+		mutastat_cells_schedule(&watch->cells, busy);
+}
+
+static void release(struct kref *refs)
+{
+	struct mutastat_watch *watch = container_of(refs, struct mutastat_watch, refs);
+
+	mutastat_threads_free(watch);
+	mutastat_probes_free(&watch->probes);
+	mutastat_cells_free(&watch->cells);
+	mutastat_rules_put(watch->rules);
+	mutastat_target_free(&watch->target);
+	mem_cgroup_put(watch->memcg);
+	put_pid(watch->pid);
+	vfree(watch);
+}
+
+/* May sleep. */
+void mutastat_watch_put(struct mutastat_watch *watch)
+{
+	kref_put(&watch->refs, release);
+}
+
+static void teardown(struct work_struct *work)
+{
+	struct mutastat_watch *watch = container_of(work, struct mutastat_watch, teardown.work);
+
+	mutastat_cells_stop(&watch->cells);
+	mutastat_watch_put(watch);
+}
+
+static struct pid *find_process(pid_t nr)
+{
+	struct task_struct *task;
+	struct pid *pid;
+
+	rcu_read_lock();
+	task = pid_task(find_vpid(nr), PIDTYPE_PID);
+	pid = task ? get_pid(task_tgid(task)) : NULL;
+	rcu_read_unlock();
+	return pid;
+}
+
+static int find_target(const struct file *opener, pid_t nr, struct pid **pid,
+		       struct mutastat_target *target, struct netlink_ext_ack *extack)
+{
+	*pid = find_process(nr);
+	mutastat_target_refresh(target, *pid);
+	if (!target->cred) {
+		NL_SET_ERR_MSG(extack, "there is no such process, or it is a zombie or a kernel thread");
+		return -ESRCH;
+	}
+	if (!mutastat_may_measure(opener, target, *pid)) {
+		NL_SET_ERR_MSG(extack, "measuring that process takes its own user, or CAP_PERFMON");
+		return -EACCES;
+	}
+	return 0;
+}
+
+/**
+ * mutastat_watch_alloc() - make a watch that nothing can find yet
+ * @opener: the file that the request came through
+ * @nr: the process, in the caller's namespace
+ * @extack: for the reason of a refusal
+ *
+ * Return: the watch, for the caller to put, or an ERR_PTR().
+ */
+struct mutastat_watch *mutastat_watch_alloc(const struct file *opener, pid_t nr,
+					    struct netlink_ext_ack *extack)
+{
+	struct mutastat_target target = {};
+	struct mutastat_watch *watch;
+	struct pid *pid;
+	int err;
+
+	err = find_target(opener, nr, &pid, &target, extack);
+	if (err)
+		goto err_target;
+	err = -ENOMEM;
+	watch = __vmalloc(sizeof(*watch), GFP_KERNEL_ACCOUNT | __GFP_ZERO | __GFP_NOWARN);
+	if (!watch)
+		goto err_target;
+	if (mutastat_cells_init(&watch->cells, worker))
+		goto err_watch;
+
+	watch->pid = pid;
+	watch->target = target;
+	watch->owner_uid = current_euid();
+	watch->privileged = mutastat_is_privileged(opener);
+	watch->memcg = get_mem_cgroup_from_mm(current->mm);
+	watch->windows = default_windows;
+	watch->meter.cpus = num_online_cpus();
+	watch->meter.cpus_due = jiffies;
+	kref_init(&watch->refs);
+	raw_spin_lock_init(&watch->lock);
+	mutex_init(&watch->mutex);
+	mutex_init(&watch->probes.mutex);
+	INIT_RCU_WORK(&watch->teardown, teardown);
+	mutastat_threads_init(&watch->threads);
+	mutastat_spans_init(&watch->spans);
+	return watch;
+
+err_watch:
+	vfree(watch);
+err_target:
+	mutastat_target_free(&target);
+	put_pid(pid);
+	return ERR_PTR(err);
+}
+
+static int check_room(const struct mutastat_watch *watch, struct netlink_ext_ack *extack)
+{
+	unsigned int of_process = 0, unprivileged = 0, of_owner = 0;
+	struct mutastat_watch *other;
+	unsigned long id;
+
+	xa_for_each(&watches, id, other) {
+		if (other->pid == watch->pid) {
+			of_process++;
+			unprivileged += !other->privileged;
+		}
+		of_owner += other->privileged == watch->privileged &&
+			    uid_eq(other->owner_uid, watch->owner_uid);
+	}
+	if (of_process == MUTASTAT_MAX_WATCHES_PER_PROCESS ||
+	    (!watch->privileged && unprivileged == MUTASTAT_MAX_WATCHES_PER_PROCESS - 1)) {
+		NL_SET_ERR_MSG(extack, "a process can have four watches, one of them kept for privileged callers");
+		return -EBUSY;
+	}
+	if (of_owner >= (watch->privileged ? MAX_PRIVILEGED_WATCHES : MAX_WATCHES_PER_USER)) {
+		NL_SET_ERR_MSG(extack, "a user can have 64 watches, or 8192 with CAP_PERFMON");
+		return -EDQUOT;
+	}
+	return 0;
+}
+
+static void restart_curves(struct mutastat_watch *watch)
+{
+	struct mutastat_windows windows = { .count = watch->windows.count };
+	unsigned int i;
+
+	for (i = 0; i < windows.count; i++)
+		windows.ticks[i] = mutastat_ns_to_cycles(watch->windows.ns[i]);
+	mutastat_meter_reset(watch, &windows);
+}
+
+static int attach(struct mutastat_watch *watch)
+{
+	int err;
+
+	mutex_lock(&watch->mutex);
+	watch->start = mutastat_moment_now();
+	watch->cells.origin = watch->start.cycles;
+	restart_curves(watch);
+	kref_get(&watch->refs);
+	hash_add_rcu(mutastat_watch_table, &watch->node, (unsigned long)watch->pid);
+	/* A new thread is either seen by its hook, or found on the process's list. */
+	smp_mb();
+	err = mutastat_threads_attach(watch);
+	mutastat_meter_count_cpus(watch);
+	mutex_unlock(&watch->mutex);
+	return err;
+}
+
+static void unpublish(struct mutastat_watch *watch)
+{
+	lockdep_assert_held(&registry_mutex);
+	xa_erase(&watches, watch->id);
+	hash_del_rcu(&watch->node);
+	mutastat_debugfs_remove(watch);
+}
+
+static void dismantle(struct mutastat_watch *watch)
+{
+	mutex_lock(&watch->mutex);
+	mutastat_threads_close(watch);
+	mutex_unlock(&watch->mutex);
+	unhook(watch);
+	queue_rcu_work(mutastat_wq, &watch->teardown);
+}
+
+/* Starts measuring, and gives the watch its id. It then lasts until it is deleted. */
+int mutastat_watch_start(struct mutastat_watch *watch, struct netlink_ext_ack *extack)
+{
+	int err = mutastat_hooks_get();
+
+	if (err)
+		return err;
+	atomic_set(&watch->hooked, 1);
+
+	mutex_lock(&registry_mutex);
+	err = check_room(watch, extack) ?:
+	      xa_alloc_cyclic(&watches, &watch->id, NULL, xa_limit_31b, &next_id, GFP_KERNEL);
+	if (err < 0) {
+		mutex_unlock(&registry_mutex);
+		unhook(watch);
+		return err;
+	}
+	err = attach(watch);
+	if (err) {
+		unpublish(watch);
+	} else {
+		mutastat_debugfs_add(watch);
+		xa_store(&watches, watch->id, watch, GFP_KERNEL);
+	}
+	mutex_unlock(&registry_mutex);
+
+	if (err == -E2BIG)
+		NL_SET_ERR_MSG(extack, "a watch can have 262144 threads");
+	if (err)
+		dismantle(watch);
+	return err;
+}
+
+/* The caller holds a reference. Deleting twice does nothing. */
+void mutastat_watch_delete(struct mutastat_watch *watch)
+{
+	bool published;
+
+	mutex_lock(&registry_mutex);
+	published = xa_load(&watches, watch->id) == watch;
+	if (published)
+		unpublish(watch);
+	mutex_unlock(&registry_mutex);
+	if (published)
+		dismantle(watch);
+}
+
+static struct mutastat_watch *get_first(unsigned long *id, unsigned long last)
+{
+	struct mutastat_watch *watch;
+
+	xa_lock(&watches);
+	watch = xa_find(&watches, id, last, XA_PRESENT);
+	if (watch)
+		kref_get(&watch->refs);
+	xa_unlock(&watches);
+	return watch;
+}
+
+struct mutastat_watch *mutastat_watch_get(u32 id)
+{
+	unsigned long index = id;
+
+	return get_first(&index, id);
+}
+
+/* Gets the watch with the least id from *@id up, and sets *@id to that. */
+struct mutastat_watch *mutastat_watch_get_next(unsigned long *id)
+{
+	return get_first(id, ULONG_MAX);
+}
+
+/* Deletes the watches that live by @owner, or with NULL those that are pinned. */
+void mutastat_watches_delete(const struct file *owner)
+{
+	struct mutastat_watch *watch;
+	unsigned long id;
+
+	for (id = 0; (watch = mutastat_watch_get_next(&id)); id++) {
+		if (watch->owner == owner)
+			mutastat_watch_delete(watch);
+		mutastat_watch_put(watch);
+	}
+}
+
+/* Takes over the caller's reference to @rules. */
+void mutastat_watch_set_rules(struct mutastat_watch *watch, struct mutastat_rules *rules)
+{
+	lockdep_assert_held(&watch->mutex);
+	raw_spin_lock_irq(&watch->lock);
+	swap(watch->rules, rules);
+	raw_spin_unlock_irq(&watch->lock);
+	mutastat_rules_put(rules);
+	if (watch->id)
+		mutastat_threads_apply_rules(watch);
+}
+
+/* Clears minima and maxima. NULL @windows keeps the lengths. */
+void mutastat_watch_reset(struct mutastat_watch *watch, const struct mutastat_window_list *windows)
+{
+	lockdep_assert_held(&watch->mutex);
+	if (windows)
+		watch->windows = *windows;
+	if (!watch->id)
+		return;
+	mutastat_meter_flush(watch);
+	restart_curves(watch);
+	raw_spin_lock_irq(&watch->lock);
+	watch->spans.pauses.max_cycles = 0;
+	watch->spans.stalls.max_cycles = 0;
+	raw_spin_unlock_irq(&watch->lock);
+}

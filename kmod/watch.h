@@ -1,0 +1,84 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef MUTASTAT_WATCH_H
+#define MUTASTAT_WATCH_H
+
+#include <linux/hashtable.h>
+#include <linux/kref.h>
+
+#include "access.h"
+#include "debugfs.h"
+#include "meter.h"
+#include "probe.h"
+#include "rules.h"
+#include "thread.h"
+
+#define WATCH_TABLE_BITS 10
+
+/* What the owner says of the runtime. */
+struct mutastat_description {
+	char profile[MUTASTAT_MAX_NAME_LEN + 1];
+	char label[MUTASTAT_MAX_TEXT_LEN + 1];
+	char blind_reason[MUTASTAT_MAX_TEXT_LEN + 1];
+	u32 blind;
+};
+
+struct mutastat_window_list {
+	unsigned int count;
+	u64 ns[MUTASTAT_MAX_WINDOWS];	/* ascending */
+};
+
+/* One owner's measurement of one process. */
+struct mutastat_watch {
+	/* Fixed once it is published. */
+	struct pid *pid;
+	struct hlist_node node;
+	u32 id;
+	const struct file *owner;	/* only compared; NULL if pinned */
+	kuid_t owner_uid;
+	bool privileged;
+	struct mem_cgroup *memcg;
+	struct mutastat_debugfs debugfs;
+	struct mutastat_moment start;
+
+	struct kref refs;
+	struct rcu_work teardown;
+	atomic_t hooked;
+	atomic64_t lost_events;
+	struct mutastat_cells cells;
+	struct mutastat_probes probes;
+
+	/* Taken by hooks, also under a run-queue lock: wake nothing while holding it. */
+	raw_spinlock_t lock ____cacheline_aligned;
+	struct mutastat_rules *rules;	/* changed under the mutex too */
+	bool exited;
+	struct mutastat_moment end;
+	struct mutastat_threads threads;
+	struct mutastat_spans spans;
+
+	/* Taken by the worker, by readers and by the owner. */
+	struct mutex mutex ____cacheline_aligned;
+	struct mutastat_target target;
+	struct mutastat_description description;
+	struct mutastat_window_list windows;
+	struct mutastat_meter meter;
+};
+
+extern DECLARE_HASHTABLE(mutastat_watch_table, WATCH_TABLE_BITS);
+
+/* Every watch of the process @tgid. Needs RCU. */
+#define for_each_watch_of(watch, tgid)							\
+	hash_for_each_possible_rcu(mutastat_watch_table, watch, node, (unsigned long)(tgid))	\
+		if ((watch)->pid != (tgid)) {} else
+
+struct mutastat_watch *mutastat_watch_alloc(const struct file *opener, pid_t nr,
+					    struct netlink_ext_ack *extack);
+int mutastat_watch_start(struct mutastat_watch *watch, struct netlink_ext_ack *extack);
+void mutastat_watch_delete(struct mutastat_watch *watch);
+void mutastat_watch_put(struct mutastat_watch *watch);
+struct mutastat_watch *mutastat_watch_get(u32 id);
+struct mutastat_watch *mutastat_watch_get_next(unsigned long *id);
+void mutastat_watch_set_rules(struct mutastat_watch *watch, struct mutastat_rules *rules);
+void mutastat_watch_reset(struct mutastat_watch *watch, const struct mutastat_window_list *windows);
+void mutastat_watches_delete(const struct file *owner);
+
+#endif
