@@ -13,6 +13,8 @@ LIBJVM := $(patsubst %/bin/java,%/lib/server/libjvm.so,$(realpath /usr/bin/java)
 
 # For the tests, which find their workloads and the kernel's tools through these.
 export OUTPUT KSELFTEST
+# The runner looks for settings only beneath the kernel's own selftests.
+export kselftest_override_timeout := $(shell sed -n 's/^timeout=//p' settings)
 
 include $(KSELFTEST)/lib.mk
 

@@ -1,0 +1,192 @@
+# SPDX-License-Identifier: GPL-2.0
+"""What every kselftest here shares: TAP through the kernel's ksft.py, and running things.
+
+A test is a function marked with @test() that asserts; a file of them ends with main().
+"""
+import contextlib
+import json
+import os
+import re
+import subprocess
+import sys
+import time
+
+sys.path.append(os.environ["KSELFTEST"] + "/kselftest")
+import ksft  # noqa: E402
+
+WORKLOADS = os.environ["OUTPUT"] + "/workloads"
+JAVA_HOME = os.path.realpath("/usr/bin/java").removesuffix("/bin/java")
+LIBJVM = f"{JAVA_HOME}/lib/server/libjvm.so"
+DEBUGFS = "/sys/kernel/debug/mutastat"
+# In the guest's own memory, so that writing a log costs little.
+SCRATCH = f"/dev/shm/mutastat-test-{os.getpid()}"
+NOBODY = {"user": 65534, "group": 65534, "extra_groups": []}
+MS = 10**6
+SECOND = 10**9
+PATIENCE_S = 60
+
+_tests = []
+_cleanups = contextlib.ExitStack()
+
+
+def test(*cases):
+    """Register a test: once, or once with each of the cases as its argument."""
+    def register(function):
+        _tests.extend([(f"{function.__name__}.{case}", function, [case]) for case in cases] or
+                      [(function.__name__, function, [])])
+        return function
+    return register
+
+
+def defer(function, *args):
+    """Call it when the current test ends."""
+    _cleanups.callback(function, *args)
+
+
+def note(text):
+    for line in str(text).splitlines():
+        ksft.print_msg(line)
+
+
+def _passes(function, args):
+    try:
+        with _cleanups:
+            function(*args)
+    except Exception:
+        import traceback  # Slow to load under emulation, and rarely needed.
+        note(traceback.format_exc(limit=-3))
+        return False
+    return True
+
+
+def main():
+    """Run the tests, or those whose names begin with one of the arguments."""
+    chosen = [entry for entry in _tests if entry[0].startswith(tuple(sys.argv[1:]) or "")]
+    os.makedirs(SCRATCH)
+    sys.stdout.reconfigure(line_buffering=True)
+    ksft.print_header()
+    ksft.set_plan(len(chosen))
+    for name, function, args in chosen:
+        ksft.test_result(_passes(function, args), name)
+    run("rm", "-r", SCRATCH)
+    ksft.finished()
+
+
+def read(path):
+    with open(path, errors="surrogateescape") as file:
+        return file.read()
+
+
+def write(path, text):
+    with open(path, "w") as file:
+        file.write(str(text))
+
+
+def run(*command, status=0, **options):
+    """Run a command to its end. Its status must be the one given, unless that is None."""
+    done = subprocess.run([str(word) for word in command], capture_output=True, encoding="utf-8",
+                          timeout=PATIENCE_S, **options)
+    assert status in (None, done.returncode), done
+    return done
+
+
+def start(*command, **options):
+    """Start a command, with pipes to and from it. It is killed when the test ends."""
+    process = subprocess.Popen([str(word) for word in command], stdin=subprocess.PIPE,
+                               stdout=subprocess.PIPE, text=True, bufsize=1, **options)
+    _cleanups.enter_context(process)
+    defer(process.kill)
+    return process
+
+
+def mutastat(*args, **options):
+    return run("mutastat", *args, **options)
+
+
+def refused(cause, cure, *args, **options):
+    """The command must fail with one line, in which both patterns are found."""
+    done = mutastat(*args, status=None, **options)
+    note(done.stderr)
+    assert done.returncode > 0 and not done.stdout and done.stderr.count("\n") == 1, done
+    assert re.search(cause, done.stderr) and re.search(cure, done.stderr), done
+
+
+def query(*args, **options):
+    return json.loads(mutastat(*args, "-j", **options).stdout)
+
+
+def measure(*command, options=()):
+    """The report of `mutastat run` on a command, and the finished process."""
+    path = f"{SCRATCH}/report.json"
+    done = mutastat("run", "-o", path, *options, "--", *command)
+    return json.loads(read(path)), done
+
+
+def pin(pid, *args, **options):
+    """Watch a process until the test ends."""
+    mutastat("watch", pid, *args, **options)
+    defer(lambda: mutastat("unwatch", pid, status=None, **options))
+
+
+def watch_folders(pid):
+    return [f"{DEBUGFS}/{name}" for name in os.listdir(DEBUGFS) if name.startswith(f"{pid}-")]
+
+
+def wait_for(condition, what):
+    deadline = time.monotonic() + PATIENCE_S / 3
+    while not condition():
+        assert time.monotonic() < deadline, f"gave up waiting for {what}"
+        time.sleep(0.05)
+
+
+def churn(collector, seconds, *flags, threads=2, live_mb=8, heap_mb=32):
+    """The command line of a JVM that keeps its collector busy."""
+    return [f"{JAVA_HOME}/bin/java", f"-XX:+Use{collector}GC", f"-Xmx{heap_mb}m", *flags, "-cp", WORKLOADS,
+            "Churn", str(seconds), str(threads), str(live_mb)]
+
+
+def agrees(what, seen_ns, truth_ns, tolerance):
+    """Print two views of a time, and say if they agree. The truth may be (least, most)."""
+    low, high = truth_ns if isinstance(truth_ns, tuple) else (truth_ns, truth_ns)
+    nearest = min(max(seen_ns, low), high)
+    assert nearest > 0, f"{what}: the run gave nothing to compare"
+    error = seen_ns / nearest - 1
+    truth = f"{low / MS:.2f}" + (f" to {high / MS:.2f}" if high != low else "")
+    note(f"{what}: {seen_ns / MS:.2f} ms against {truth} ms ({error:+.2%}, limit {tolerance:.0%})")
+    return abs(error) <= tolerance
+
+
+def mmu_at(report, window_ns):
+    return next(row for row in report["mmu"] if row["window_ns"] == window_ns)
+
+
+class Puppet:
+    """A running workloads/puppet.c."""
+
+    def __init__(self, **options):
+        # By descriptor, since another user may have no way into the checkout.
+        with open(f"{WORKLOADS}/puppet") as program:
+            self.process = start(f"{WORKLOADS}/puppet", pass_fds=[program.fileno()],
+                                 executable=f"/proc/self/fd/{program.fileno()}", **options)
+        self.pid = self._answer()[0]
+        self.tell(self.pid, "name", name=b"puppet")
+
+    def _answer(self):
+        return tuple(map(int, self.process.stdout.readline().split()))
+
+    def tell(self, tid, verb, a=0, b=0, name=b""):
+        self.process.stdin.write(f"{tid} {verb} {a} {b} {name.hex()}\n")
+        return self._answer()
+
+    def thread(self, name):
+        return self.tell(self.pid, "new", name=name)[0]
+
+    def runtime_ns(self, tid):
+        """The kernel's figure for a thread, once that has gone to sleep and so is exact."""
+        task = f"/proc/{self.pid}/task/{tid}"
+        wait_for(lambda: read(f"{task}/syscall") != "running\n", "a thread to sleep")
+        return int(read(f"{task}/schedstat").split()[0])
+
+    def finish(self):
+        self.process.stdin.close()
+        assert self.process.wait() == 0

@@ -1,0 +1,68 @@
+#!/usr/bin/python3 -BS
+# SPDX-License-Identifier: GPL-2.0
+"""Kernel memory, as the kernel counts it. Many watches and threads lift it above the noise."""
+import os
+import re
+import time
+
+from harness import Puppet, main, note, read, start, test, wait_for, watch_folders, write
+
+KB = 1024
+THREAD_LIMIT = 512
+WATCH_LIMIT = 512 * KB + 32 * KB * os.cpu_count()
+WATCHES = 4
+
+
+def kernel_bytes():
+    write("/proc/sys/vm/stat_refresh", 1)
+    sizes = re.findall(r"^(?:SUnreclaim|VmallocUsed|Percpu): +(\d+)", read("/proc/meminfo"), re.M)
+    return sum(map(int, sizes)) * KB
+
+
+def settled_bytes():
+    """Much is freed only after a grace period."""
+    readings = []
+    while len(readings) < 4 or readings[-4] - readings[-1] > 32 * KB:
+        time.sleep(0.1)
+        readings.append(kernel_bytes())
+    return min(readings[-4:])
+
+
+def watch(puppet):
+    """Returns the bytes that each watch took, with the process that owns it."""
+    before = settled_bytes()
+    for _ in range(WATCHES):
+        start("mutastat", "attach", puppet.pid, "--gc", "gc-*")
+    wait_for(lambda: len(watch_folders(puppet.pid)) == WATCHES, "the watches")
+    return (settled_bytes() - before) // WATCHES
+
+
+@test()
+def bounded_for_a_watch_and_a_thread():
+    threads = 1500
+    small, large = Puppet(), Puppet()
+    large.tell(large.pid, "sleepers", threads)
+    for_watch = watch(small)
+    for_thread = (watch(large) - for_watch) // threads
+    note(f"a watch: {for_watch // KB} KB (limit {WATCH_LIMIT // KB})")
+    note(f"a thread: {for_thread} bytes (limit {THREAD_LIMIT})")
+    assert 0 < for_watch <= WATCH_LIMIT
+    assert 0 < for_thread <= THREAD_LIMIT
+
+
+@test()
+def does_not_grow():
+    threads = 1500
+    puppet = Puppet()
+    parent = puppet.thread(b"gc-parent")
+    watch(puppet)
+    puppet.tell(parent, "brief-threads", threads // 3)
+    before = settled_bytes()
+    puppet.tell(parent, "brief-threads", threads)
+    # One leaked record of each thread would be several times this.
+    noise = 64 * threads * WATCHES
+    wait_for(lambda: kernel_bytes() - before < noise, "exited threads' memory to be freed")
+    note(f"after {threads} more threads: {(settled_bytes() - before) // KB:+} KB")
+
+
+main()
