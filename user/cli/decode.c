@@ -8,100 +8,100 @@
 
 struct field {
 	int attribute;
-	const char *key;
 	enum { NUMBER, RATIO, ENUM, FLAG, TEXT, NEST, LIST } type;
+	const char *key;
 	const char *const *names;
 	const struct field *members;
 };
 
 static const struct field rule_fields[] = {
-	{ MUTASTAT_A_RULE_GLOB, "glob", .type = TEXT },
-	{ MUTASTAT_A_RULE_TID, "tid", .type = NUMBER },
-	{ MUTASTAT_A_RULE_ROLE, "role", .type = ENUM, .names = role_names },
-	{ MUTASTAT_A_RULE_GENERATION, "generation", .type = ENUM, .names = generation_names },
+	{ MUTASTAT_A_RULE_GLOB, TEXT, .key = "glob" },
+	{ MUTASTAT_A_RULE_TID, NUMBER, .key = "tid" },
+	{ MUTASTAT_A_RULE_ROLE, ENUM, .key = "role", .names = role_names },
+	{ MUTASTAT_A_RULE_GENERATION, ENUM, .key = "generation", .names = generation_names },
 	{}
 };
 
 static const struct field probe_fields[] = {
-	{ MUTASTAT_A_PROBE_NAME, "name", .type = TEXT },
-	{ MUTASTAT_A_PROBE_OFFSET, "offset", .type = NUMBER },
-	{ MUTASTAT_A_PROBE_AT_RETURN, "at_return", .type = FLAG },
-	{ MUTASTAT_A_PROBE_HITS, "hits", .type = NUMBER },
+	{ MUTASTAT_A_PROBE_NAME, TEXT, .key = "name" },
+	{ MUTASTAT_A_PROBE_OFFSET, NUMBER, .key = "offset" },
+	{ MUTASTAT_A_PROBE_AT_RETURN, FLAG, .key = "at_return" },
+	{ MUTASTAT_A_PROBE_HITS, NUMBER, .key = "hits" },
 	{}
 };
 
 static const struct field usage_fields[] = {
-	{ MUTASTAT_A_USAGE_ROLE, "role", .type = ENUM, .names = role_names },
-	{ MUTASTAT_A_USAGE_CPU_NS, "cpu_ns", .type = NUMBER },
-	{ MUTASTAT_A_USAGE_CYCLES, "cycles", .type = NUMBER },
-	{ MUTASTAT_A_USAGE_RUNTIME_NS, "runtime_ns", .type = NUMBER },
-	{ MUTASTAT_A_USAGE_USER_NS, "user_ns", .type = NUMBER },
-	{ MUTASTAT_A_USAGE_SYSTEM_NS, "system_ns", .type = NUMBER },
-	{ MUTASTAT_A_USAGE_WAIT_NS, "wait_ns", .type = NUMBER },
-	{ MUTASTAT_A_USAGE_SWITCHES, "switches", .type = NUMBER },
-	{ MUTASTAT_A_USAGE_THREADS, "threads", .type = NUMBER },
+	{ MUTASTAT_A_USAGE_ROLE, ENUM, .key = "role", .names = role_names },
+	{ MUTASTAT_A_USAGE_CPU_NS, NUMBER, .key = "cpu_ns" },
+	{ MUTASTAT_A_USAGE_CYCLES, NUMBER, .key = "cycles" },
+	{ MUTASTAT_A_USAGE_RUNTIME_NS, NUMBER, .key = "runtime_ns" },
+	{ MUTASTAT_A_USAGE_USER_NS, NUMBER, .key = "user_ns" },
+	{ MUTASTAT_A_USAGE_SYSTEM_NS, NUMBER, .key = "system_ns" },
+	{ MUTASTAT_A_USAGE_WAIT_NS, NUMBER, .key = "wait_ns" },
+	{ MUTASTAT_A_USAGE_SWITCHES, NUMBER, .key = "switches" },
+	{ MUTASTAT_A_USAGE_THREADS, NUMBER, .key = "threads" },
 	{}
 };
 
 static const struct field tally_fields[] = {
-	{ MUTASTAT_A_TALLY_COUNT, "count", .type = NUMBER },
-	{ MUTASTAT_A_TALLY_TOTAL_NS, "total_ns", .type = NUMBER },
-	{ MUTASTAT_A_TALLY_MAX_NS, "max_ns", .type = NUMBER },
+	{ MUTASTAT_A_TALLY_COUNT, NUMBER, .key = "count" },
+	{ MUTASTAT_A_TALLY_TOTAL_NS, NUMBER, .key = "total_ns" },
+	{ MUTASTAT_A_TALLY_MAX_NS, NUMBER, .key = "max_ns" },
 	{}
 };
 
 static const struct field point_fields[] = {
-	{ MUTASTAT_A_POINT_MMU, "mmu", .type = RATIO },
-	{ MUTASTAT_A_POINT_BMU, "bmu", .type = RATIO },
-	{ MUTASTAT_A_POINT_START_NS, "start_ns", .type = NUMBER },
-	{ MUTASTAT_A_POINT_APPROXIMATE, "approximate", .type = FLAG },
+	{ MUTASTAT_A_POINT_MMU, RATIO, .key = "mmu" },
+	{ MUTASTAT_A_POINT_BMU, RATIO, .key = "bmu" },
+	{ MUTASTAT_A_POINT_START_NS, NUMBER, .key = "start_ns" },
+	{ MUTASTAT_A_POINT_APPROXIMATE, FLAG, .key = "approximate" },
 	{}
 };
 
 static const struct field mmu_fields[] = {
-	{ MUTASTAT_A_MMU_WINDOW_NS, "window_ns", .type = NUMBER },
-	{ MUTASTAT_A_MMU_PAUSE, "pause", .type = NEST, .members = point_fields },
-	{ MUTASTAT_A_MMU_CPU, "cpu", .type = NEST, .members = point_fields },
-	{ MUTASTAT_A_MMU_EFFECTIVE, "effective", .type = NEST, .members = point_fields },
+	{ MUTASTAT_A_MMU_WINDOW_NS, NUMBER, .key = "window_ns" },
+	{ MUTASTAT_A_MMU_PAUSE, NEST, .key = "pause", .members = point_fields },
+	{ MUTASTAT_A_MMU_CPU, NEST, .key = "cpu", .members = point_fields },
+	{ MUTASTAT_A_MMU_EFFECTIVE, NEST, .key = "effective", .members = point_fields },
 	{}
 };
 
 static const struct field watch_fields[] = {
-	{ MUTASTAT_A_WATCH_ID, "id", .type = NUMBER },
-	{ MUTASTAT_A_WATCH_PID, "pid", .type = NUMBER },
-	{ MUTASTAT_A_WATCH_COMM, "comm", .type = TEXT },
-	{ MUTASTAT_A_WATCH_PINNED, "pinned", .type = FLAG },
-	{ MUTASTAT_A_WATCH_OWNER_UID, "owner_uid", .type = NUMBER },
-	{ MUTASTAT_A_WATCH_EXITED, "exited", .type = FLAG },
-	{ MUTASTAT_A_WATCH_PROFILE, "profile", .type = TEXT },
-	{ MUTASTAT_A_WATCH_LABEL, "label", .type = TEXT },
-	{ MUTASTAT_A_WATCH_BLIND, "blind", .type = NUMBER },
-	{ MUTASTAT_A_WATCH_BLIND_REASON, "blind_reason", .type = TEXT },
-	{ MUTASTAT_A_WATCH_CPUS, "cpus", .type = NUMBER },
-	{ MUTASTAT_A_WATCH_RULE, "rule", .type = LIST, .members = rule_fields },
-	{ MUTASTAT_A_WATCH_PROBE, "probe", .type = LIST, .members = probe_fields },
-	{ MUTASTAT_A_WATCH_CLOCK, "clock", .type = ENUM, .names = clock_names },
-	{ MUTASTAT_A_WATCH_CYCLES_PER_SECOND, "cycles_per_second", .type = NUMBER },
-	{ MUTASTAT_A_WATCH_START_NS, "start_ns", .type = NUMBER },
-	{ MUTASTAT_A_WATCH_ELAPSED_NS, "elapsed_ns", .type = NUMBER },
-	{ MUTASTAT_A_WATCH_RESET_NS, "reset_ns", .type = NUMBER },
-	{ MUTASTAT_A_WATCH_LOST_EVENTS, "lost_events", .type = NUMBER },
-	{ MUTASTAT_A_WATCH_USAGE, "usage", .type = LIST, .members = usage_fields },
-	{ MUTASTAT_A_WATCH_PAUSES, "pauses", .type = NEST, .members = tally_fields },
-	{ MUTASTAT_A_WATCH_COLLECTION_PAUSES, "collection_pauses", .type = NUMBER },
-	{ MUTASTAT_A_WATCH_FINAL_PAUSE_NS, "final_pause_ns", .type = NUMBER },
-	{ MUTASTAT_A_WATCH_STALLS, "stalls", .type = NEST, .members = tally_fields },
-	{ MUTASTAT_A_WATCH_MMU, "mmu", .type = LIST, .members = mmu_fields },
+	{ MUTASTAT_A_WATCH_ID, NUMBER, .key = "id" },
+	{ MUTASTAT_A_WATCH_PID, NUMBER, .key = "pid" },
+	{ MUTASTAT_A_WATCH_COMM, TEXT, .key = "comm" },
+	{ MUTASTAT_A_WATCH_PINNED, FLAG, .key = "pinned" },
+	{ MUTASTAT_A_WATCH_OWNER_UID, NUMBER, .key = "owner_uid" },
+	{ MUTASTAT_A_WATCH_EXITED, FLAG, .key = "exited" },
+	{ MUTASTAT_A_WATCH_PROFILE, TEXT, .key = "profile" },
+	{ MUTASTAT_A_WATCH_LABEL, TEXT, .key = "label" },
+	{ MUTASTAT_A_WATCH_BLIND, NUMBER, .key = "blind" },
+	{ MUTASTAT_A_WATCH_BLIND_REASON, TEXT, .key = "blind_reason" },
+	{ MUTASTAT_A_WATCH_CPUS, NUMBER, .key = "cpus" },
+	{ MUTASTAT_A_WATCH_RULE, LIST, .key = "rule", .members = rule_fields },
+	{ MUTASTAT_A_WATCH_PROBE, LIST, .key = "probe", .members = probe_fields },
+	{ MUTASTAT_A_WATCH_CLOCK, ENUM, .key = "clock", .names = clock_names },
+	{ MUTASTAT_A_WATCH_CYCLES_PER_SECOND, NUMBER, .key = "cycles_per_second" },
+	{ MUTASTAT_A_WATCH_START_NS, NUMBER, .key = "start_ns" },
+	{ MUTASTAT_A_WATCH_ELAPSED_NS, NUMBER, .key = "elapsed_ns" },
+	{ MUTASTAT_A_WATCH_RESET_NS, NUMBER, .key = "reset_ns" },
+	{ MUTASTAT_A_WATCH_LOST_EVENTS, NUMBER, .key = "lost_events" },
+	{ MUTASTAT_A_WATCH_USAGE, LIST, .key = "usage", .members = usage_fields },
+	{ MUTASTAT_A_WATCH_PAUSES, NEST, .key = "pauses", .members = tally_fields },
+	{ MUTASTAT_A_WATCH_COLLECTION_PAUSES, NUMBER, .key = "collection_pauses" },
+	{ MUTASTAT_A_WATCH_FINAL_PAUSE_NS, NUMBER, .key = "final_pause_ns" },
+	{ MUTASTAT_A_WATCH_STALLS, NEST, .key = "stalls", .members = tally_fields },
+	{ MUTASTAT_A_WATCH_MMU, LIST, .key = "mmu", .members = mmu_fields },
 	{}
 };
 
 static const struct field thread_fields[] = {
-	{ MUTASTAT_A_THREAD_TID, "tid", .type = NUMBER },
-	{ MUTASTAT_A_THREAD_COMM, "comm", .type = TEXT },
-	{ MUTASTAT_A_THREAD_STATE, "state", .type = ENUM, .names = thread_state_names },
-	{ MUTASTAT_A_THREAD_GENERATION, "generation", .type = ENUM, .names = generation_names },
-	{ MUTASTAT_A_THREAD_RULE, "rule", .type = NUMBER },
-	{ MUTASTAT_A_THREAD_USAGE, "usage", .type = NEST, .members = usage_fields },
+	{ MUTASTAT_A_THREAD_TID, NUMBER, .key = "tid" },
+	{ MUTASTAT_A_THREAD_COMM, TEXT, .key = "comm" },
+	{ MUTASTAT_A_THREAD_STATE, ENUM, .key = "state", .names = thread_state_names },
+	{ MUTASTAT_A_THREAD_GENERATION, ENUM, .key = "generation", .names = generation_names },
+	{ MUTASTAT_A_THREAD_RULE, NUMBER, .key = "rule" },
+	{ MUTASTAT_A_THREAD_USAGE, NEST, .key = "usage", .members = usage_fields },
 	{}
 };
 

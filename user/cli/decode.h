@@ -7,6 +7,6 @@
 
 #include "model.h"
 
-json_object *decode_reply(struct nlmsghdr *message);
+struct json_object *decode_reply(struct nlmsghdr *message);
 
 #endif

@@ -37,7 +37,7 @@ static const char *operands(const struct command *command)
 	return command->takes & TAKES_PID ? "PID" : "";
 }
 
-static void help(FILE *out)
+static void print_usage(FILE *out)
 {
 	fputs("usage: mutastat SUBCOMMAND [OPTION...]\n", out);
 	fputs("Measures what garbage collection costs a process.\n\n", out);
@@ -71,11 +71,11 @@ int main(int argc, char **argv)
 	/* JSON is UTF-8 whatever the user's locale. */
 	setlocale(LC_CTYPE, "C.UTF-8");
 	if (argc < 2) {
-		help(stderr);
+		print_usage(stderr);
 		return EXIT_USAGE;
 	}
 	if (!strcmp(argv[1], "help") || !strcmp(argv[1], "--help") || !strcmp(argv[1], "-h")) {
-		help(stdout);
+		print_usage(stdout);
 		return EXIT_SUCCESS;
 	}
 	for (const struct command *command = commands; command->name; command++)

@@ -8,11 +8,11 @@
 #include "model.h"
 #include "options.h"
 
-typedef void (*renderer)(FILE *out, json_object *document);
+typedef void (*renderer)(FILE *out, struct json_object *document);
 
 /* Ends the program if @path could not be saved, before there is a measurement to lose. */
 void output_check(const char *path);
 /* Follows -j and -o, and frees @document. Returns an exit status. */
-int output(const struct options *options, FILE *out, renderer render, json_object *document);
+int output(const struct options *options, FILE *out, renderer render, struct json_object *document);
 
 #endif

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <ctype.h>
 #include <errno.h>
 #include <fnmatch.h>
 #include <ini.h>
@@ -10,6 +11,7 @@
 #include "profile.h"
 
 #define MAX_LINES 10000
+#define NO_BREAK_SPACE "\xc2\xa0"
 #define SEPARATORS " \t,"
 
 struct parser {
@@ -268,6 +270,7 @@ static void parse_probe(struct parser *parser, const char *name, const char *key
 
 static int parse_pair(void *context, const char *section, const char *key, const char *text)
 {
+	char *value __scoped = NULL;
 	enum { RUNTIME, THREADS, SPAN, VARIANT, PROBE };
 	static const char *const kinds[] = {
 		"runtime", "threads", "span", "variant", "probe", NULL
@@ -278,8 +281,8 @@ static int parse_pair(void *context, const char *section, const char *key, const
 	const char *name = split(section, kind);
 	size_t len = strlen(text);
 	bool quoted = len > 1 && strchr("\"'", text[0]) && text[len - 1] == text[0];
-	char *value __scoped = must(strndup(text + quoted, len - 2 * quoted));
 
+	value = must(strndup(text + quoted, len - 2 * quoted));
 	if (!*kind)
 		reject(parser, "'%s' is in no section; start the file with [runtime]", key);
 	if (!*value)
@@ -311,6 +314,22 @@ static int accept_pair(void *context, const char *section, const char *key, cons
 	return true;
 }
 
+/* Drops what inih would take for part of a value: pasted no-break spaces, and "# comment". */
+static void tidy_line(char *line)
+{
+	size_t indent;
+
+	for (char *at = line; *at; at++) {
+		if (!strncmp(at, NO_BREAK_SPACE, strlen(NO_BREAK_SPACE)))
+			memset(at, ' ', strlen(NO_BREAK_SPACE));
+		/* A thread's name may hold a '#', but hardly between spaces. */
+		if (isblank(at[0]) && at[1] == '#' && isspace(at[2]))
+			at[1] = ';';
+	}
+	indent = strspn(line, " \t");
+	memmove(line, line + indent, strlen(line + indent) + 1);
+}
+
 /*
  * inih tells its handler no line number, reads on after a syntax error, and
  * takes an indented line to continue the one above.
@@ -318,17 +337,15 @@ static int accept_pair(void *context, const char *section, const char *key, cons
 static char *read_line(char *line, int size, void *context)
 {
 	struct parser *parser = context;
-	size_t indent;
 
 	if (!fgets(line, size, parser->file))
 		return NULL;
 	if (++parser->line > MAX_LINES)
 		reject(parser, "too long for a profile; keep it to %d lines", MAX_LINES);
 	if (!strchr(line, '\n') && !feof(parser->file))
-		reject(parser, "not a line of text; save it as UTF-8, with lines under %d bytes",
+		reject(parser, "not a line of text; save it as UTF-8, LF or CRLF, lines under %d bytes",
 		       size - 2);
-	indent = strspn(line, " \t");
-	memmove(line, line + indent, strlen(line + indent) + 1);
+	tidy_line(line);
 	if (ini_parse_string(line, accept_pair, NULL))
 		reject(parser, "cannot read this line; write [SECTION], KEY = VALUE or # COMMENT");
 	if (line[parser->line == 1 ? strspn(line, "\xef\xbb\xbf") : 0] == '[')

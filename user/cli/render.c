@@ -97,8 +97,8 @@ static void render_cpu(FILE *out, json_object *report)
 
 static void render_tally(FILE *out, const char *title, json_object *tally)
 {
-	int64_t count = get_int(tally, "count"), collections = get_int(tally, "collections");
 	char *counts __scoped = NULL;
+	int64_t count = get_int(tally, "count"), collections = get_int(tally, "collections");
 
 	if (!count) {
 		fprintf(out, "%-8s %s\n", title, tally ? "none" : "unavailable");

@@ -7,8 +7,8 @@
 
 #include "model.h"
 
-void render_report(FILE *out, json_object *report);
-void render_threads(FILE *out, json_object *report);
-void render_list(FILE *out, json_object *report);
+void render_report(FILE *out, struct json_object *report);
+void render_threads(FILE *out, struct json_object *report);
+void render_list(FILE *out, struct json_object *report);
 
 #endif

@@ -38,7 +38,7 @@ const char *verdict_of(json_object *report)
 		return "What the collector costs cannot be seen.";
 	if (get(unavailable, "pauses"))
 		return heavy ? "The collector takes much of the CPU time; its pauses cannot be seen." :
-			       "The collector takes little CPU time, but its pauses cannot be seen.";
+			       "Whether the collector holds the application up cannot be seen.";
 	if (!row)
 		return "The watch is too short for a verdict.";
 	if (get(unavailable, "stalls"))

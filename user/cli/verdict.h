@@ -5,6 +5,6 @@
 
 #include "model.h"
 
-const char *verdict_of(json_object *report);
+const char *verdict_of(struct json_object *report);
 
 #endif
