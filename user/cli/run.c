@@ -152,7 +152,7 @@ int command_run(const struct invocation *call)
 	report = family_finish(&run.family);
 	if (!report) {
 		say("cannot read the watch: %s", kernel_error());
-		return status ?: EXIT_FAILURE;
+		return status;
 	}
 	err = output(&call->options, stderr, render_run, report);
 	return status ?: err;
