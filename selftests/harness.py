@@ -115,10 +115,10 @@ def query(*args, **options):
     return json.loads(mutastat(*args, "-j", **options).stdout)
 
 
-def measure(*command, options=()):
+def measure(*command):
     """The report of `mutastat run` on a command, and the finished process."""
     path = f"{SCRATCH}/report.json"
-    done = mutastat("run", "-o", path, *options, "--", *command)
+    done = mutastat("run", "-o", path, "--", *command)
     return json.loads(read(path)), done
 
 
@@ -141,7 +141,9 @@ def wait_for(condition, what):
 
 def churn(collector, seconds, *flags, threads=2, live_mb=8, heap_mb=32):
     """The command line of a JVM that keeps its collector busy."""
-    return [f"{JAVA_HOME}/bin/java", f"-XX:+Use{collector}GC", f"-Xmx{heap_mb}m", *flags, "-cp", WORKLOADS,
+    # One tier: replacing compiled code that another CPU is running can crash under emulation.
+    return [f"{JAVA_HOME}/bin/java", f"-XX:+Use{collector}GC", f"-Xmx{heap_mb}m",
+            "-XX:TieredStopAtLevel=1", *flags, "-cp", WORKLOADS,
             "Churn", str(seconds), str(threads), str(live_mb)]
 
 

@@ -67,12 +67,12 @@ def attach_to_a_busy_process():
     assert [report["roles"][role]["threads"] for role in roles] == [2, 3]
 
 
-@test()
-def thousands_of_brief_threads():
-    """Only a cgroup's account has what a thread uses after it is reaped."""
+@test("one_cpu", "any_cpu")
+def thousands_of_brief_threads(placement):
     def runtimes_ns():
-        live = [puppet.runtime_ns(tid) for tid in (puppet.pid, parent)]
-        return int(read(f"{cgroup}/cpu.stat").split()[1]) * 1000 - live[0]
+        """Only a cgroup's account has what a thread uses after it is reaped."""
+        leader_ns, _ = map(puppet.runtime_ns, (puppet.pid, parent))
+        return int(read(f"{cgroup}/cpu.stat").split()[1]) * 1000 - leader_ns
 
     cgroup = f"/sys/fs/cgroup/mutastat-test-{os.getpid()}"
     os.mkdir(cgroup)
@@ -80,12 +80,18 @@ def thousands_of_brief_threads():
     puppet = Puppet()
     write(f"{cgroup}/cgroup.procs", puppet.pid)
     parent = puppet.thread(b"gc-parent")
+    if placement == "one_cpu":
+        os.sched_setaffinity(parent, {max(os.sched_getaffinity(0))})
     before_ns = runtimes_ns()
     pin(puppet.pid, *GC)
     puppet.tell(parent, "brief-threads", 2000, MS // 2)
-    report = query("show", puppet.pid)
-    check_settled_role(report, "gc", runtimes_ns() - before_ns)
-    assert report["roles"]["gc"]["threads"] == 1
+    truth_ns = runtimes_ns() - before_ns
+    usage = query("show", puppet.pid)["roles"]["gc"]
+    assert agrees("gc runtime_ns", usage["runtime_ns"], truth_ns, TOLERANCE)
+    # The kernel charges a thread for waking an idle CPU, before it is on that CPU. Under
+    # emulation that is several percent of these threads' lives, so cpu_ns is then only shown.
+    assert agrees("gc cpu_ns", usage["cpu_ns"], truth_ns, TOLERANCE) or placement == "any_cpu"
+    assert usage["threads"] == 1 and usage["switches"] >= 2000
 
 
 @test("self", "other")

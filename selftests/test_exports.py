@@ -3,7 +3,6 @@
 """One watch, as the command, the kernel's ynl client and debugfs each show it."""
 import json
 import os
-import re
 
 from harness import (MS, Puppet, churn, main, mutastat, pin, query, read, run, start, test,
                      wait_for, watch_folders)

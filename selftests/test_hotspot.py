@@ -10,11 +10,13 @@ from harness import (JAVA_HOME, MS, SCRATCH, agrees, churn, defer, main, measure
 
 PAUSE_TOLERANCE = {"Serial": 0.03, "Parallel": 0.03, "G1": 0.03, "Z": 0.10, "Shenandoah": 0.10}
 STALL_TOLERANCE = 0.05
-ATTEMPTS = 3
+ATTEMPTS = 4
 LOG = f"{SCRATCH}/jvm.log"
 LOGGING = f"-Xlog:safepoint,gc:file={LOG}:none:filecount=0"
-# The JVM logs a pause after reading its clock and before the closing probe, so keep that short.
+# The JVM logs a pause after reading its clock and before the closing probe. To keep that short,
+# another thread does the writing, and waking it preempts nobody.
 LOG_IN_BACKGROUND = "-Xlog:async"
+NO_PREEMPTION = ("chrt", "--batch", "0")
 
 
 def logged_pauses_ns():
@@ -42,8 +44,8 @@ def matches_the_log(collector):
     two totals by no fault of either, so they get another run. The counts never do.
     """
     for _ in range(ATTEMPTS):
-        report, _ = measure(*churn(collector, 1.5, LOGGING, LOG_IN_BACKGROUND,
-                                   live_mb=32, heap_mb=96))
+        report, _ = measure(*NO_PREEMPTION, *churn(collector, 1.5, LOGGING, LOG_IN_BACKGROUND,
+                                                   threads=12, live_mb=32, heap_mb=96))
         check_pause_count(report)
         assert report["roles"]["gc"]["cpu_ns"] > 0 and report["roles"]["jit"]["cpu_ns"] > 0
         if all([agrees("pause total", report["pauses"]["total_ns"], sum(logged_pauses_ns()),

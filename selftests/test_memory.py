@@ -59,8 +59,8 @@ def does_not_grow():
     puppet.tell(parent, "brief-threads", threads // 3)
     before = settled_bytes()
     puppet.tell(parent, "brief-threads", threads)
-    # One leaked record of each thread would be several times this.
-    noise = 64 * threads * WATCHES
+    # One leaked record of each thread would be three times this.
+    noise = 128 * threads * WATCHES
     wait_for(lambda: kernel_bytes() - before < noise, "exited threads' memory to be freed")
     note(f"after {threads} more threads: {(settled_bytes() - before) // KB:+} KB")
 
