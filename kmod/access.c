@@ -13,6 +13,16 @@
 
 #include "watch.h"
 
+/* Whether @its has @cred's ids and namespace, and no capability that @cred lacks. */
+static bool is_within(const struct cred *its, const struct cred *cred)
+{
+	return uid_eq(cred->uid, its->uid) && uid_eq(cred->uid, its->euid) &&
+	       uid_eq(cred->uid, its->suid) && gid_eq(cred->gid, its->gid) &&
+	       gid_eq(cred->gid, its->egid) && gid_eq(cred->gid, its->sgid) &&
+	       cred->user_ns == its->user_ns &&
+	       cap_issubset(its->cap_permitted, cred->cap_permitted);
+}
+
 static void set_cred(struct mutastat_target *target, struct task_struct *task)
 {
 	const struct cred *old = target->cred;
@@ -59,9 +69,15 @@ void mutastat_target_exec(struct mutastat_target *target)
 	WRITE_ONCE(target->dumpable, compat_task_dumpable(current));
 }
 
+/* @task is the last thread. Its mm is gone, so take a change of ids as the kernel would have. */
 void mutastat_target_died(struct mutastat_target *target, struct task_struct *task)
 {
+	const struct cred *before = get_cred(target->cred);
+
 	set_cred(target, task);
+	if (!is_within(target->cred, before) || !compat_task_was_dumpable(task))
+		WRITE_ONCE(target->dumpable, false);
+	put_cred(before);
 	if (thread_group_leader(task))
 		get_task_comm(target->comm, task);
 }
@@ -89,14 +105,7 @@ bool mutastat_is_privileged(const struct file *opener)
 
 static bool may_trace(const struct cred *cred, const struct mutastat_target *target)
 {
-	const struct cred *its = target->cred;
-
-	return uid_eq(cred->uid, its->uid) && uid_eq(cred->uid, its->euid) &&
-	       uid_eq(cred->uid, its->suid) && gid_eq(cred->gid, its->gid) &&
-	       gid_eq(cred->gid, its->egid) && gid_eq(cred->gid, its->sgid) &&
-	       cred->user_ns == its->user_ns &&
-	       cap_issubset(its->cap_permitted, cred->cap_permitted) &&
-	       READ_ONCE(target->dumpable);
+	return is_within(target->cred, cred) && READ_ONCE(target->dumpable);
 }
 
 /* @target is fresh. */

@@ -19,16 +19,24 @@ struct mutastat_clock_info {
 extern struct mutastat_clock_info mutastat_clock;
 DECLARE_STATIC_KEY_FALSE(mutastat_clock_is_monotonic);
 
-/* Cycles. Every use is under a lock or with interrupts off, so it needs no barrier. */
-static __always_inline u64 mutastat_now(void)
+static __always_inline bool mutastat_counter_works(void)
 {
-	if (static_branch_unlikely(&mutastat_clock_is_monotonic))
-		return ktime_get_mono_fast_ns();
+	return !static_branch_unlikely(&mutastat_clock_is_monotonic);
+}
+
+static __always_inline u64 mutastat_counter(void)
+{
 #ifdef CONFIG_X86
 	return rdtsc();
 #else
 	return get_cycles();
 #endif
+}
+
+/* Cycles. Every use is under a lock or with interrupts off, so it needs no barrier. */
+static __always_inline u64 mutastat_now(void)
+{
+	return mutastat_counter_works() ? mutastat_counter() : ktime_get_mono_fast_ns();
 }
 
 static inline u64 mutastat_cycles_to_ns(u64 cycles)

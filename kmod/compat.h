@@ -100,4 +100,14 @@ static inline bool compat_task_dumpable(struct task_struct *task)
 }
 #endif
 
+/* For a task that has exited. Stable kernels of 2026 began to remember it. */
+static inline bool compat_task_was_dumpable(struct task_struct *task)
+{
+#ifdef HAVE_USER_DUMPABLE
+	return task->user_dumpable;
+#else
+	return true;
+#endif
+}
+
 #endif

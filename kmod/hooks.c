@@ -19,97 +19,150 @@
 static __always_inline bool is_plainly(const struct mutastat_thread *thread,
 				       enum mutastat_state state)
 {
-	return likely(READ_ONCE(thread->fast_state) == cpu_to_le16(state));
+	return likely(data_race(thread->fast_state) == cpu_to_le16(state));
 }
 
-static __always_inline bool may_be_watched(const struct task_struct *task)
+static __always_inline void wake(struct mutastat_thread *thread, struct mutastat_cpu *cpu, u64 now)
 {
-	return !hlist_empty(mutastat_thread_bucket(task));
+	cpu->lanes[thread->waiting_lane] += mutastat_step(now);
+	thread->state = THREAD_WAITING;
+}
+
+static __always_inline void switch_in(struct mutastat_thread *thread, struct mutastat_cpu *cpu,
+				      u64 now)
+{
+	cpu->lanes[thread->waiting_lane] -= mutastat_step(now);
+	cpu->lanes[thread->running_lane] += mutastat_step(now);
+	WRITE_ONCE(thread->cycles, thread->cycles - now);
+	thread->state = THREAD_RUNNING;
+}
+
+static __always_inline void switch_out(struct mutastat_thread *thread, struct mutastat_cpu *cpu,
+				       u64 now, bool runnable)
+{
+	cpu->lanes[thread->running_lane] -= mutastat_step(now);
+	WRITE_ONCE(thread->cycles, thread->cycles + now);
+	thread->switches++;
+	if (runnable)
+		wake(thread, cpu, now);
+	else
+		thread->state = THREAD_SLEEPING;
+}
+
+/* Not from the tracepoint's prev_state: a pending signal may have kept the task runnable. */
+static __always_inline bool stays_runnable(bool preempt, unsigned int task_state)
+{
+	return preempt || task_state == TASK_RUNNING;
 }
 
 /* The tracepoint also fires for a task that is on a CPU, or already waits for one. */
-static noinline notrace void woken(struct task_struct *task)
+static noinline void wake_all(struct task_struct *task)
+{
+	struct mutastat_thread *thread;
+	u64 now = mutastat_now();
+
+	for_each_record(thread, task) {
+		if (is_plainly(thread, THREAD_SLEEPING))
+			wake(thread, mutastat_cpu_at(thread->cpus, now), now);
+		else if (READ_ONCE(thread->slow))
+			mutastat_thread_woken(thread);
+	}
+}
+
+static noinline void switch_in_all(struct task_struct *next, u64 now)
 {
 	struct mutastat_thread *thread;
 
-	for_each_record(thread, task) {
-		if (is_plainly(thread, THREAD_SLEEPING)) {
-			u64 now = mutastat_now();
-			struct mutastat_cpu *cpu = mutastat_cpu_at(thread->cpus, now);
-
-			cpu->lanes[thread->waiting_lane] += mutastat_step(now);
-			WRITE_ONCE(thread->state, THREAD_WAITING);
-		} else if (READ_ONCE(thread->slow)) {
-			mutastat_thread_woken(thread);
-		}
+	for_each_record(thread, next) {
+		if (is_plainly(thread, THREAD_WAITING))
+			switch_in(thread, mutastat_cpu_at(thread->cpus, now), now);
+		else
+			mutastat_thread_event(thread, THREAD_RUNNING);
 	}
+}
+
+static noinline void switch_all(bool preempt, struct task_struct *prev,
+				struct task_struct *next)
+{
+	unsigned int task_state = READ_ONCE(prev->__state);
+	bool runnable = stays_runnable(preempt, task_state);
+	struct mutastat_thread *thread;
+	u64 now = mutastat_now();
+
+	for_each_record(thread, prev) {
+		if (task_state == TASK_DEAD)
+			mutastat_thread_event(thread, THREAD_DEAD);
+		else if (is_plainly(thread, THREAD_RUNNING))
+			switch_out(thread, mutastat_cpu_at(thread->cpus, now), now, runnable);
+		else
+			mutastat_thread_event(thread, runnable ? THREAD_WAITING : THREAD_SLEEPING);
+	}
+	switch_in_all(next, now);
+}
+
+/*
+ * The two hooks deal with the usual case themselves: one record, in the state
+ * expected, within the live quantum. They leave any other to the functions
+ * above by a tail call, and so need no stack frame.
+ */
+static __always_inline struct mutastat_thread *first_record(const struct task_struct *task)
+{
+	return container_of(rcu_dereference_sched(hlist_first_rcu(mutastat_thread_bucket(task))),
+			    struct mutastat_thread, node);
+}
+
+static __always_inline bool is_usual(const struct mutastat_thread *thread,
+				     const struct task_struct *task, enum mutastat_state state)
+{
+	return likely(thread->task == task) && likely(!data_race(thread->node.next)) &&
+	       is_plainly(thread, state);
 }
 
 static notrace void on_sched_wakeup(void *unused, struct task_struct *task)
 {
-	if (may_be_watched(task))
-		woken(task);
-}
-
-static __always_inline void switch_out(struct mutastat_thread *thread, unsigned int task_state,
-				       u64 now)
-{
+	struct mutastat_thread *thread = first_record(task);
 	struct mutastat_cpu *cpu;
+	u64 now;
 
-	if (unlikely(task_state == TASK_DEAD)) {
-		mutastat_thread_event(thread, THREAD_DEAD);
+	if (!thread)
 		return;
-	}
-	if (!is_plainly(thread, THREAD_RUNNING)) {
-		mutastat_thread_event(thread, task_state ? THREAD_SLEEPING : THREAD_WAITING);
-		return;
-	}
-	cpu = mutastat_cpu_at(thread->cpus, now);
-	cpu->lanes[thread->running_lane] -= mutastat_step(now);
-	WRITE_ONCE(thread->cycles, thread->cycles + now);
-	thread->switches++;
-	if (task_state) {
-		WRITE_ONCE(thread->state, THREAD_SLEEPING);
-	} else {
-		cpu->lanes[thread->waiting_lane] += mutastat_step(now);
-		WRITE_ONCE(thread->state, THREAD_WAITING);
-	}
-}
-
-static __always_inline void switch_in(struct mutastat_thread *thread, u64 now)
-{
-	struct mutastat_cpu *cpu;
-
-	if (!is_plainly(thread, THREAD_WAITING)) {
-		mutastat_thread_event(thread, THREAD_RUNNING);
-		return;
-	}
-	cpu = mutastat_cpu_at(thread->cpus, now);
-	cpu->lanes[thread->waiting_lane] -= mutastat_step(now);
-	cpu->lanes[thread->running_lane] += mutastat_step(now);
-	WRITE_ONCE(thread->cycles, thread->cycles - now);
-	WRITE_ONCE(thread->state, THREAD_RUNNING);
-}
-
-static noinline notrace void switched(void *unused, bool preempt, struct task_struct *prev,
-				      struct task_struct *next)
-{
-	/* Not the tracepoint's prev_state: a pending signal may have kept @prev runnable. */
-	unsigned int task_state = preempt ? TASK_RUNNING : READ_ONCE(prev->__state);
-	struct mutastat_thread *thread;
-	u64 now = mutastat_now();
-
-	for_each_record(thread, prev)
-		switch_out(thread, task_state, now);
-	for_each_record(thread, next)
-		switch_in(thread, now);
+	if (!mutastat_counter_works() || !is_usual(thread, task, THREAD_SLEEPING))
+		return wake_all(task);
+	now = mutastat_counter();
+	cpu = raw_cpu_ptr(thread->cpus);
+	if (unlikely(now >= cpu->deadline))
+		return wake_all(task);
+	wake(thread, cpu, now);
 }
 
 static notrace void on_sched_switch(void *unused, bool preempt, struct task_struct *prev,
 				    struct task_struct *next, unsigned int prev_state)
 {
-	if (may_be_watched(prev) || may_be_watched(next))
-		switched(unused, preempt, prev, next);
+	struct mutastat_thread *out = first_record(prev), *in = first_record(next);
+	struct mutastat_cpu *cpu;
+	u64 now;
+
+	if (!out && !in)
+		return;
+	if (!mutastat_counter_works())
+		return switch_all(preempt, prev, next);
+	now = mutastat_counter();
+	if (out) {
+		unsigned int task_state = READ_ONCE(prev->__state);
+
+		if (!is_usual(out, prev, THREAD_RUNNING) || unlikely(task_state == TASK_DEAD))
+			return switch_all(preempt, prev, next);
+		cpu = raw_cpu_ptr(out->cpus);
+		if (unlikely(now >= cpu->deadline))
+			return switch_all(preempt, prev, next);
+		switch_out(out, cpu, now, stays_runnable(preempt, task_state));
+	}
+	if (in) {
+		cpu = raw_cpu_ptr(in->cpus);
+		if (!is_usual(in, next, THREAD_WAITING) || unlikely(now >= cpu->deadline))
+			return switch_in_all(next, now);
+		switch_in(in, cpu, now);
+	}
 }
 
 /* Not sched_process_fork, which misses io_uring's threads. */
@@ -216,6 +269,7 @@ int __init mutastat_hooks_init(void)
 {
 	size_t i;
 
+	BUILD_BUG_ON(offsetof(struct mutastat_thread, node));
 	/* These tracepoints are not exported, so they are found by name. Keep the types checked. */
 	check_trace_callback_type_task_newtask(on_task_newtask);
 	check_trace_callback_type_task_rename(on_task_rename);

@@ -15,6 +15,15 @@
 #include "hooks.h"
 #include "netlink.h"
 
+/* Descriptors hold the module, so only pinned watches can be left. */
+static void delete_pinned_watches(void)
+{
+	mutastat_watches_delete(NULL);
+	rcu_barrier();
+	/* Their timers must be stopped before the queue starts refusing work. */
+	flush_workqueue(mutastat_wq);
+}
+
 static int __init mutastat_init(void)
 {
 	int err;
@@ -41,8 +50,7 @@ static int __init mutastat_init(void)
 
 err_netlink:
 	mutastat_netlink_exit();
-	mutastat_watches_delete(NULL);
-	rcu_barrier();
+	delete_pinned_watches();
 err_debugfs:
 	mutastat_debugfs_exit();
 	destroy_workqueue(mutastat_wq);
@@ -56,9 +64,7 @@ static void __exit mutastat_exit(void)
 {
 	mutastat_device_exit();
 	mutastat_netlink_exit();
-	/* Descriptors hold the module, so only pinned watches are left. */
-	mutastat_watches_delete(NULL);
-	rcu_barrier();
+	delete_pinned_watches();
 	mutastat_debugfs_exit();
 	destroy_workqueue(mutastat_wq);
 	mutastat_hooks_exit();

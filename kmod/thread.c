@@ -172,6 +172,7 @@ static void retire(struct mutastat_thread *thread, u64 now)
 	mutastat_thread_settle(thread, THREAD_DEAD, now);
 	unhash(thread);
 	threads->by_role[thread->role]--;
+	threads->last_to_die = thread->serial;
 	llist_add(&thread->dead, &threads->dead);
 	drop_alive(watch);
 	if (threads->records - threads->alive == REAP_BATCH)
@@ -330,9 +331,12 @@ static int adopt(struct mutastat_watch *watch, struct task_struct *task)
 	read_account(thread, &thread->first);
 	thread->folded = thread->first;
 
+	/* A rename holds the task lock from its hook until the name has changed. */
+	task_lock(task);
 	raw_spin_lock_irqsave(&watch->lock, flags);
 	inserted = insert(watch, thread);
 	raw_spin_unlock_irqrestore(&watch->lock, flags);
+	task_unlock(task);
 	if (!inserted)
 		kmem_cache_free(thread_cache, thread);
 	return 0;
@@ -341,10 +345,17 @@ static int adopt(struct mutastat_watch *watch, struct task_struct *task)
 /* Called under RCU. A thread that gets no record now is looked for again by the worker. */
 void mutastat_thread_born(struct mutastat_watch *watch, struct task_struct *task)
 {
+	unsigned long flags;
+
 	if (!adopt(watch, task))
 		return;
 	atomic64_inc(&watch->lost_events);
-	WRITE_ONCE(watch->threads.missing, true);
+	raw_spin_lock_irqsave(&watch->lock, flags);
+	/* While a thread is missing, no death is the last. */
+	if (!watch->exited && !watch->threads.missing++)
+		watch->threads.alive++;
+	raw_spin_unlock_irqrestore(&watch->lock, flags);
+	mutastat_cells_hurry(&watch->cells);
 }
 
 /* A thread that no hook has met yet is not on a CPU, and a hook for it would take the lock. */
@@ -427,6 +438,8 @@ void mutastat_threads_reap(struct mutastat_watch *watch)
 {
 	struct mutastat_threads *threads = &watch->threads;
 	struct mutastat_thread *thread, *next;
+	unsigned int missing;
+	bool last;
 
 	lockdep_assert_held(&watch->mutex);
 	llist_for_each_entry_safe(thread, next, llist_del_all(&threads->dead), dead) {
@@ -434,17 +447,21 @@ void mutastat_threads_reap(struct mutastat_watch *watch)
 		fold(thread);
 		list_del(&thread->list);
 		threads->records--;
+		last = watch->exited && thread->serial == threads->last_to_die;
 		raw_spin_unlock_irq(&watch->lock);
-		if (!next && READ_ONCE(watch->exited))
+		if (last)
 			mutastat_target_died(&watch->target, thread->task);
 		put_task_struct(thread->task);
 		call_rcu(&thread->rcu, free_thread);
 	}
-	if (READ_ONCE(threads->missing)) {
-		smp_store_mb(threads->missing, false);	/* before looking */
-		if (adopt_all(watch))
-			WRITE_ONCE(threads->missing, true);
-	}
+	missing = READ_ONCE(threads->missing);
+	if (!missing || adopt_all(watch))
+		return;
+	raw_spin_lock_irq(&watch->lock);
+	threads->missing -= missing;
+	if (!threads->missing)
+		drop_alive(watch);
+	raw_spin_unlock_irq(&watch->lock);
 }
 
 /* Takes every record out of the hooks' sight, for good. */

@@ -79,11 +79,12 @@ struct mutastat_threads {
 	struct llist_head dead;
 	/* Under the watch's lock. */
 	u64 last_serial;
+	u64 last_to_die;
 	unsigned int records;
 	unsigned int alive;
 	unsigned int by_role[__MUTASTAT_ROLE_MAX];
 	struct mutastat_account accounts[__MUTASTAT_ROLE_MAX];
-	bool missing;		/* a thread could not be given a record */
+	unsigned int missing;	/* threads that could not be given a record */
 	bool closed;
 };
 

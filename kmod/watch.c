@@ -57,6 +57,7 @@ static void worker(struct work_struct *work)
 	mutastat_target_refresh(&watch->target, watch->pid);
 	busy = mutastat_meter_run(watch);
 	mutastat_threads_reap(watch);
+	busy |= READ_ONCE(watch->threads.missing);
 	mutex_unlock(&watch->mutex);
 	if (exited)
 		unhook(watch);
@@ -230,11 +231,11 @@ static void unpublish(struct mutastat_watch *watch)
 	lockdep_assert_held(&registry_mutex);
 	xa_erase(&watches, watch->id);
 	hash_del_rcu(&watch->node);
-	mutastat_debugfs_remove(watch);
 }
 
 static void dismantle(struct mutastat_watch *watch)
 {
+	mutastat_debugfs_remove(watch);
 	mutex_lock(&watch->mutex);
 	mutastat_threads_close(watch);
 	mutex_unlock(&watch->mutex);
