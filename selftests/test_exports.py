@@ -105,8 +105,8 @@ def hostile_thread_names_stay_text():
         assert threads[tid]["role"] == ("gc" if name.startswith(b"%s") else "mutator")
         if name.isascii():
             assert threads[tid]["comm"] == name.decode()
-    check_is_text(mutastat("threads", puppet.pid).stdout, 2 + len(threads))
     check_is_text(read(f"{folder}/threads"), 1 + len(threads))
+    check_is_text(mutastat("threads", puppet.pid).stdout, 2 + len(threads))
 
 
 main()
