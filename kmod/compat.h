@@ -8,6 +8,7 @@
 #include <linux/sched.h>
 #include <linux/sched/coredump.h>
 #include <linux/uprobes.h>
+#include <linux/util_macros.h>
 
 #ifdef CONFIG_PREEMPT_RT
 #error "mutastat allocates in a tracepoint, which PREEMPT_RT does not allow"
@@ -15,6 +16,11 @@
 #if !defined(CONFIG_TRACEPOINTS) || !defined(CONFIG_UPROBES) || !defined(CONFIG_SCHED_INFO) || \
 	!defined(CONFIG_MEMCG) || !defined(CONFIG_GLOB)
 #error "mutastat needs CONFIG_TRACEPOINTS, UPROBES, SCHED_INFO, MEMCG and GLOB"
+#endif
+
+/* 6.15 moved this out of DRM, for loop macros that filter. */
+#ifndef for_each_if
+#define for_each_if(condition) if (condition)
 #endif
 
 /* 6.18 widened clone_flags everywhere. */

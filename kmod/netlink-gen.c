@@ -70,12 +70,6 @@ const struct nla_policy mutastat_watch_get_do_nl_policy[MUTASTAT_A_WATCH_BRIEF +
 	[MUTASTAT_A_WATCH_BRIEF] = { .type = NLA_FLAG, },
 };
 
-/* MUTASTAT_CMD_WATCH_GET - dump */
-const struct nla_policy mutastat_watch_get_dump_nl_policy[MUTASTAT_A_WATCH_BRIEF + 1] = {
-	[MUTASTAT_A_WATCH_ID] = { .type = NLA_U32, },
-	[MUTASTAT_A_WATCH_BRIEF] = { .type = NLA_FLAG, },
-};
-
 /* MUTASTAT_CMD_WATCH_RESET - do */
 const struct nla_policy mutastat_watch_reset_nl_policy[MUTASTAT_A_WATCH_ID + 1] = {
 	[MUTASTAT_A_WATCH_ID] = { .type = NLA_U32, },
@@ -90,11 +84,6 @@ const struct nla_policy mutastat_watch_del_nl_policy[MUTASTAT_A_WATCH_ID + 1] = 
 const struct nla_policy mutastat_thread_get_do_nl_policy[MUTASTAT_A_THREAD_TID + 1] = {
 	[MUTASTAT_A_THREAD_ID] = { .type = NLA_U32, },
 	[MUTASTAT_A_THREAD_TID] = { .type = NLA_U32, },
-};
-
-/* MUTASTAT_CMD_THREAD_GET - dump */
-const struct nla_policy mutastat_thread_get_dump_nl_policy[MUTASTAT_A_THREAD_ID + 1] = {
-	[MUTASTAT_A_THREAD_ID] = { .type = NLA_U32, },
 };
 
 /* Ops table for mutastat */

@@ -10,7 +10,7 @@
 
 #define for_each_multi(attr, type, head, len, rem)	\
 	nla_for_each_attr(attr, head, len, rem)		\
-		if (nla_type(attr) != (type)) {} else
+		for_each_if(nla_type(attr) == (type))
 
 #define for_each_top(attr, type, info, rem) \
 	for_each_multi(attr, type, genlmsg_data((info)->genlhdr), genlmsg_len((info)->genlhdr), rem)

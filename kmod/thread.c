@@ -365,7 +365,7 @@ static void seed(struct mutastat_thread *thread)
 		move(thread, THREAD_WAITING, mutastat_now());
 }
 
-static void for_each_locked(struct mutastat_watch *watch, void (*fn)(struct mutastat_thread *))
+static void visit_locked(struct mutastat_watch *watch, void (*fn)(struct mutastat_thread *))
 {
 	struct mutastat_thread *thread;
 
@@ -394,7 +394,7 @@ static int adopt_all(struct mutastat_watch *watch)
 	}
 	rcu_read_unlock();
 	on_each_cpu(settle_current, NULL, true);
-	for_each_locked(watch, seed);
+	visit_locked(watch, seed);
 	return err;
 }
 
@@ -418,14 +418,14 @@ static void reapply_rules(struct mutastat_thread *thread)
 
 void mutastat_threads_apply_rules(struct mutastat_watch *watch)
 {
-	for_each_locked(watch, reapply_rules);
+	visit_locked(watch, reapply_rules);
 	on_each_cpu(settle_current, NULL, true);
 }
 
 /* Brings the roles' accounts up to date. */
 void mutastat_threads_fold(struct mutastat_watch *watch)
 {
-	for_each_locked(watch, fold);
+	visit_locked(watch, fold);
 }
 
 static void free_thread(struct rcu_head *rcu)
@@ -470,7 +470,7 @@ void mutastat_threads_close(struct mutastat_watch *watch)
 	raw_spin_lock_irq(&watch->lock);
 	watch->threads.closed = true;
 	raw_spin_unlock_irq(&watch->lock);
-	for_each_locked(watch, unhash);
+	visit_locked(watch, unhash);
 }
 
 /* A grace period after mutastat_threads_close(). */

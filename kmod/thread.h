@@ -8,6 +8,7 @@
 #include <linux/sched.h>
 
 #include "cells.h"
+#include "compat.h"
 #include "span.h"
 
 #define THREAD_TABLE_BITS	15
@@ -99,7 +100,7 @@ static __always_inline struct hlist_head *mutastat_thread_bucket(const struct ta
 /* Every watch's record of @of. Needs RCU, or preemption off. */
 #define for_each_record(thread, of)						\
 	hlist_for_each_entry_rcu(thread, mutastat_thread_bucket(of), node)	\
-		if (unlikely((thread)->task != (of))) {} else
+		for_each_if(likely((thread)->task == (of)))
 
 /* Needs the watch's mutex, which keeps records from being removed. */
 #define for_each_watched_thread(thread, watch) \

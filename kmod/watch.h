@@ -68,7 +68,7 @@ extern DECLARE_HASHTABLE(mutastat_watch_table, WATCH_TABLE_BITS);
 /* Every watch of the process @tgid. Needs RCU. */
 #define for_each_watch_of(watch, tgid)							\
 	hash_for_each_possible_rcu(mutastat_watch_table, watch, node, (unsigned long)(tgid))	\
-		if ((watch)->pid != (tgid)) {} else
+		for_each_if((watch)->pid == (tgid))
 
 struct mutastat_watch *mutastat_watch_alloc(const struct file *opener, pid_t nr,
 					    struct netlink_ext_ack *extack);

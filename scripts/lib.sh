@@ -56,3 +56,25 @@ unpack_debs() {
 		rm "$deb"
 	done
 }
+
+# use_suite SUITE: until this shell exits, apt also knows SUITE, from the mirror that the
+# machine already uses. Its own sources and state are left alone.
+use_suite() {
+	local state=$BUILD/apt/$1 mirror
+
+	lock "apt-$1"
+	# shellcheck disable=SC2016 # apt's own syntax
+	mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' 'Label: Debian' | sed -n 1p)
+	[ -n "$mirror" ] || die "apt knows no Debian mirror; run 'apt-get update'"
+	mkdir -p "$state"/{lists/partial,cache}
+	echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror $1 main" >"$state/sources.list"
+	cat >"$state/apt.conf" <<EOT
+Dir::Etc::sourcelist "$state/sources.list";
+Dir::Etc::sourceparts "-";
+Dir::State::lists "$state/lists";
+Dir::Cache "$state/cache";
+APT::Sandbox::User "$(id -un)";
+EOT
+	export APT_CONFIG=$state/apt.conf
+	apt-get update -qq >&2 || die "cannot reach $1; check apt's sources and try again"
+}

@@ -102,6 +102,7 @@ static bool consider(struct family *family, pid_t pid, bool threaded, bool held)
 	if (!err && member) {
 		member->detected = detected;
 		member->adopted |= adopted;
+		family->found |= detected || adopted;
 	}
 	return detected;
 }

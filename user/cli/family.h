@@ -15,7 +15,7 @@ struct family {
 	/* The best report among the members that are gone. */
 	json_object *best;
 	bool best_has_runtime;
-	bool warned;
+	bool warned, found;
 };
 
 /* Watches @root, which has not called exec yet. Returns 0 or -errno. */

@@ -7,6 +7,7 @@
 #include <sys/param.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "family.h"
@@ -20,6 +21,7 @@
 #define EXIT_SIGNALLED 128
 #define SURVEY_MIN_NS (20 * NS_PER_MS)
 #define SURVEY_MAX_NS NS_PER_S
+#define SURVEY_RARITY 2000
 
 struct run {
 	pid_t child;
@@ -94,7 +96,19 @@ static void await_signal(struct run *run, int64_t wait_ns)
 		kill(run->child, signal);
 }
 
-/* Surveys are frequent while things start, and then grow rare. */
+/* Returns the time to the next survey. They are frequent while things start, and then rare. */
+static int64_t survey(struct family *family, int64_t interval_ns)
+{
+	int64_t cost_ns = -clock();
+
+	if (family_survey(family))
+		return interval_ns;
+	cost_ns = (cost_ns + clock()) * (NS_PER_S / CLOCKS_PER_SEC);
+	interval_ns = MIN(interval_ns + interval_ns / 4, SURVEY_MAX_NS);
+	/* A survey visits every thread, so once there is something to measure it is rationed. */
+	return family->found ? MAX(interval_ns, cost_ns * SURVEY_RARITY) : interval_ns;
+}
+
 static int supervise(struct run *run)
 {
 	int64_t interval_ns = SURVEY_MIN_NS, surveyed_ns = now_ns();
@@ -112,8 +126,7 @@ static int supervise(struct run *run)
 			await_signal(run, wait_ns);
 			continue;
 		}
-		if (!family_survey(&run->family))
-			interval_ns = MIN(interval_ns + interval_ns / 4, SURVEY_MAX_NS);
+		interval_ns = survey(&run->family, interval_ns);
 		surveyed_ns = now_ns();
 	}
 	return status;

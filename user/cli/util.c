@@ -44,6 +44,13 @@ void free_text(char **text)
 	free(*text);
 }
 
+/* The controls that reorder a line count as printable to libc. */
+static bool is_printable(wchar_t code)
+{
+	return iswprint(code) && code != 0x61c && code != 0x200e && code != 0x200f &&
+	       (code < 0x202a || code > 0x202e) && (code < 0x2066 || code > 0x2069);
+}
+
 static char *clean_text(const char *bytes, bool printable)
 {
 	size_t left = strlen(bytes);
@@ -58,7 +65,7 @@ static char *clean_text(const char *bytes, bool printable)
 
 		if (!valid)
 			len = 1;
-		if (valid && (!printable || iswprint(code)))
+		if (valid && (!printable || is_printable(code)))
 			end = mempcpy(end, bytes, len);
 		else
 			end = stpcpy(end, REPLACEMENT);

@@ -99,5 +99,8 @@ void watch_die(pid_t pid, int err)
 		die("no such process: %d; check the pid with ps", pid);
 	if (err == -EPERM || err == -EACCES)
 		die("no permission to watch process %d; run as its user, or as root", pid);
+	if (err == -EBUSY || err == -EDQUOT)
+		die("cannot watch process %d: %s; see 'mutastat list', then unwatch or stop one",
+		    pid, kernel_error());
 	die("cannot watch process %d: %s", pid, *kernel_error() ? kernel_error() : strerror(-err));
 }
