@@ -137,6 +137,20 @@ attribute-sets:
       - { name: total-ns, type: u64 }
       - { name: max-ns, type: u64 }
   -
+    name: phase
+    doc: |
+      A span's finished increments: for a watch, since it began and over all
+      threads; for a thread, since that started, and only the library's spans.
+    attributes:
+      - { name: pad, type: pad }
+      - { name: name, type: string }
+      - { name: kind, type: u32, enum: span-kind }
+      - { name: self-reported, type: flag }
+      - { name: count, type: u64 }
+      - { name: wall-ns, type: u64 }
+      - { name: cpu-ns, type: u64 }
+      - { name: max-ns, type: u64, doc: The longest since the reset. Not for a thread. }
+  -
     name: point
     doc: One curve at one window length.
     attributes:
@@ -196,6 +210,12 @@ attribute-sets:
       - { name: final-pause-ns, type: u64, doc: The pause the process died in. }
       - { name: stalls, type: nest, nested-attributes: tally }
       - { name: mmu, type: nest, nested-attributes: mmu, multi-attr: true }
+      - { name: phase, type: nest, nested-attributes: phase, multi-attr: true }
+      - name: self-reported
+        type: flag
+        doc: |
+          The process has set a role, or has a pause, stall or work span of its
+          own. Unless the watch has a profile, nothing is then blind.
   -
     name: thread
     attributes:
@@ -207,6 +227,10 @@ attribute-sets:
       - { name: generation, type: u32, enum: generation }
       - { name: rule, type: u32, doc: The index of the rule that gave the role. }
       - { name: usage, type: nest, nested-attributes: usage }
+      - { name: self-reported, type: flag, doc: The thread set its own role. }
+      - { name: phase, type: nest, nested-attributes: phase, multi-attr: true }
+      - { name: longest-phase, type: string }
+      - { name: longest-ns, type: u64, doc: Its longest increment of any span. }
 
 operations:
   list:
@@ -242,7 +266,7 @@ operations:
                         label, blind, blind-reason, cpus, rule, probe, clock,
                         cycles-per-second, start-ns, elapsed-ns, reset-ns,
                         lost-events, usage, pauses, collection-pauses,
-                        final-pause-ns, stalls, mmu ]
+                        final-pause-ns, stalls, mmu, phase, self-reported ]
       dump:
         pre: mutastat-nl-watch-get-start
         request:
@@ -270,7 +294,8 @@ operations:
         request:
           attributes: [ id, tid ]
         reply: &thread-reply
-          attributes: [ tid, comm, state, generation, rule, usage ]
+          attributes: [ tid, comm, state, generation, rule, usage,
+                        self-reported, phase, longest-phase, longest-ns ]
       dump:
         request:
           attributes: [ id ]
