@@ -1,0 +1,231 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * libmutastat: a thread's cycle clock with no system call, stopwatches, phases,
+ * and the marks by which a runtime describes itself. See libmutastat(3).
+ *
+ * There is no set-up call. A call that can fail returns -errno and leaves errno
+ * alone. With -DMUTASTAT_DISABLE every call is empty and nothing need be linked.
+ */
+#ifndef MUTASTAT_H
+#define MUTASTAT_H
+
+#include <errno.h>
+#include <stdint.h>
+#include <string.h>
+#include <sys/types.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define MUTASTAT_SPANS_MAX	64
+#define MUTASTAT_NAME_MAX	63
+#define MUTASTAT_WINDOWS_MAX	32
+
+enum mutastat_kind {
+	MUTASTAT_PAUSE,		/* the whole application is stopped */
+	MUTASTAT_STALL,		/* the collector holds this thread up */
+	MUTASTAT_WORK,		/* collector work that holds nobody up */
+	MUTASTAT_PLAIN		/* only timed, with no system call */
+};
+
+enum mutastat_thread_role {
+	MUTASTAT_MUTATOR,
+	MUTASTAT_GC,
+	MUTASTAT_GC_YOUNG,
+	MUTASTAT_GC_OLD,
+	MUTASTAT_JIT,
+	MUTASTAT_SERVICE
+};
+
+enum mutastat_time {
+	MUTASTAT_WALL_TIME,
+	MUTASTAT_CPU_TIME
+};
+
+/* The fields are private. All zero is a stopped wall stopwatch that reads 0. */
+struct mutastat_stopwatch {
+	uint64_t total;
+	uint64_t started;
+	uint64_t thread;
+	uint32_t time;
+	uint32_t running;
+};
+
+struct mutastat_phase {
+	uint64_t count;		/* finished spans */
+	uint64_t wall_ns;	/* in finished increments; 0 only if there was none */
+	uint64_t cpu_ns;
+	uint64_t max_ns;	/* the longest increment */
+};
+
+/* Statistics since the last mutastat_phases_clear(). All zero can be merged into. */
+struct mutastat_phases {
+	struct mutastat_phase spans[MUTASTAT_SPANS_MAX];	/* by span id */
+	uint64_t longest_ns;	/* the longest increment of any span */
+	int longest_span;	/* its id, or -1 */
+	int used;		/* an increment has finished, or a span is open */
+};
+
+/* Ratios are 0 to 1, or NaN where there is no value. */
+struct mutastat_mmu {
+	uint64_t window_ns;
+	double pause;
+	double cpu;
+	double effective;
+};
+
+struct mutastat_utilization {
+	uint64_t elapsed_ns;
+	uint64_t mutator_ns;
+	uint64_t gc_ns;
+	uint64_t jit_ns;
+	uint64_t service_ns;
+	uint64_t pauses;
+	uint64_t pause_ns;
+	uint64_t stalls;
+	uint64_t stall_ns;
+	uint64_t lost_marks;	/* marks that did not reach the kernel */
+	double gcu;		/* the collector's share of cpus * elapsed_ns */
+	double mu;		/* everything else's */
+	unsigned int cpus;
+	unsigned int nr_windows;
+	struct mutastat_mmu mmu[MUTASTAT_WINDOWS_MAX];
+};
+
+/* MUTASTAT_OR() gives a call's body when the library is compiled out. */
+#ifdef MUTASTAT_DISABLE
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+#define MUTASTAT_API static inline
+#define MUTASTAT_OR(...) { __VA_ARGS__; } struct mutastat_phase
+#else
+#define MUTASTAT_API __attribute__((__visibility__("default")))
+#define MUTASTAT_OR(...)
+#endif
+
+/* The cycle timer: mutastat_thread_cycles(3). Safe in a signal handler. */
+MUTASTAT_API uint64_t mutastat_thread_cycles(void) MUTASTAT_OR(return 0);
+MUTASTAT_API uint64_t mutastat_thread_cpu_ns(void) MUTASTAT_OR(return 0);
+/* These two count from the thread's first call of the library. */
+MUTASTAT_API uint64_t mutastat_thread_off_cpu_ns(void) MUTASTAT_OR(return 0);
+MUTASTAT_API uint64_t mutastat_thread_switches(void) MUTASTAT_OR(return 0);
+/* Any thread of this process, or -ESRCH. */
+MUTASTAT_API int mutastat_thread_cycles_of(pid_t tid, uint64_t *cycles)
+	MUTASTAT_OR(*cycles = 0; return -ENOSYS);
+/* The raw counter, which runs whether or not the thread does. */
+MUTASTAT_API uint64_t mutastat_counter(void) MUTASTAT_OR(return 0);
+MUTASTAT_API uint64_t mutastat_cycles_per_second(void) MUTASTAT_OR(return 1000000000);
+MUTASTAT_API uint64_t mutastat_cycles_to_ns(uint64_t cycles) MUTASTAT_OR(return cycles);
+/* The mean cycles of one mutastat_thread_cycles(), measured now. */
+MUTASTAT_API uint64_t mutastat_query_overhead(void) MUTASTAT_OR(return 0);
+/* "module" or "syscall", for the calling thread. */
+MUTASTAT_API const char *mutastat_clock_source(void) MUTASTAT_OR(return "disabled");
+/* Returns the new total. */
+MUTASTAT_API uint64_t mutastat_atomic_add(uint64_t *total, uint64_t amount)
+	MUTASTAT_OR(return __atomic_add_fetch(total, amount, __ATOMIC_SEQ_CST));
+
+/* Stopwatches: mutastat_stopwatch_start(3). Another thread's running CPU time is -EPERM. */
+MUTASTAT_API int mutastat_stopwatch_init(struct mutastat_stopwatch *watch, enum mutastat_time what)
+	MUTASTAT_OR(return 0);
+MUTASTAT_API int mutastat_stopwatch_start(struct mutastat_stopwatch *watch) MUTASTAT_OR(return 0);
+MUTASTAT_API int mutastat_stopwatch_stop(struct mutastat_stopwatch *watch) MUTASTAT_OR(return 0);
+MUTASTAT_API void mutastat_stopwatch_reset(struct mutastat_stopwatch *watch) MUTASTAT_OR(return);
+MUTASTAT_API void mutastat_stopwatch_restart(struct mutastat_stopwatch *watch) MUTASTAT_OR(return);
+/* NaN where stopping it would fail. */
+MUTASTAT_API double mutastat_stopwatch_seconds(const struct mutastat_stopwatch *watch)
+	MUTASTAT_OR(return 0);
+
+/* Spans: mutastat_span(3). Returns an id, or -EINVAL, -ENAMETOOLONG, -EEXIST or -E2BIG. */
+MUTASTAT_API int mutastat_span(const char *name, enum mutastat_kind k) MUTASTAT_OR(return 0);
+/* NULL if there is no such span. */
+MUTASTAT_API const char *mutastat_span_name(int span) MUTASTAT_OR(return NULL);
+/* A bad id or an unbalanced call is -EINVAL. */
+MUTASTAT_API int mutastat_begin(int span) MUTASTAT_OR(return 0);
+MUTASTAT_API int mutastat_end(int span) MUTASTAT_OR(return 0);
+MUTASTAT_API int mutastat_suspend(int span) MUTASTAT_OR(return 0);
+MUTASTAT_API int mutastat_resume(int span) MUTASTAT_OR(return 0);
+/* About an open pause: the world has now stopped; it is a collection. */
+MUTASTAT_API int mutastat_pause_stopped(int span) MUTASTAT_OR(return 0);
+MUTASTAT_API int mutastat_pause_collection(int span) MUTASTAT_OR(return 0);
+
+/* Their statistics: mutastat_phases_thread(3). The process's include exited threads. */
+MUTASTAT_API void mutastat_phases_thread(struct mutastat_phases *phases)
+	MUTASTAT_OR(memset(phases, 0, sizeof(*phases)); phases->longest_span = -1);
+MUTASTAT_API void mutastat_phases_process(struct mutastat_phases *phases)
+	MUTASTAT_OR(mutastat_phases_thread(phases));
+MUTASTAT_API void mutastat_phases_merge(struct mutastat_phases *into,
+					const struct mutastat_phases *from) MUTASTAT_OR(return);
+/* For every thread. What the kernel shows keeps growing. */
+MUTASTAT_API void mutastat_phases_clear(void) MUTASTAT_OR(return);
+
+/* The process's own watch: mutastat_set_role(3). -ENODEV without the module. */
+MUTASTAT_API int mutastat_set_role(enum mutastat_thread_role role) MUTASTAT_OR(return 0);
+MUTASTAT_API int mutastat_read_utilization(struct mutastat_utilization *result)
+	MUTASTAT_OR(memset(result, 0, sizeof(*result)); return -ENOSYS);
+
+#ifdef MUTASTAT_DISABLE
+#pragma GCC diagnostic pop
+#else
+
+/* The rest is the inline fast path. It is part of the ABI, but not for programs to name. */
+
+struct mutastat_fast_clock {
+	/* Points at 0 until @cycles may be read, and again in a forked child. */
+	const uint32_t *attached;
+	/* While the thread is on a CPU: its cycles less the counter, which is negative. */
+	const int64_t *cycles;
+};
+
+MUTASTAT_API extern __thread struct mutastat_fast_clock mutastat_fast_clock
+	__attribute__((__tls_model__("initial-exec")));
+MUTASTAT_API uint64_t mutastat_thread_cycles_slow(void) __attribute__((__cold__));
+
+#define MUTASTAT_ALWAYS_INLINE extern inline __attribute__((__gnu_inline__, __always_inline__))
+
+/* Reads the counter and the thread's cycles at one instant, or returns 0. */
+MUTASTAT_ALWAYS_INLINE int mutastat_fast_read(uint64_t *counter, uint64_t *cycles)
+{
+#ifdef __x86_64__
+	const int64_t *slot;
+	int64_t offset;
+
+	if (__builtin_expect(!__atomic_load_n(mutastat_fast_clock.attached, __ATOMIC_ACQUIRE), 0))
+		return 0;
+	slot = mutastat_fast_clock.cycles;
+	/* The offset changes at every switch, so it is its own sequence count. */
+	do {
+		offset = __atomic_load_n(slot, __ATOMIC_ACQUIRE);
+		*counter = __builtin_ia32_rdtsc();
+	} while (__builtin_expect(offset != __atomic_load_n(slot, __ATOMIC_ACQUIRE), 0));
+	*cycles = *counter + (uint64_t)offset;
+	/* A vfork() child sees the slot of its sleeping parent. */
+	return offset < 0;
+#else
+	*counter = 0;
+	*cycles = 0;
+	return 0;
+#endif
+}
+
+/* The library defines this as nothing in one file, which makes the exported symbol. */
+#ifndef MUTASTAT_INLINE
+#define MUTASTAT_INLINE extern inline __attribute__((__gnu_inline__))
+#endif
+
+MUTASTAT_INLINE uint64_t mutastat_thread_cycles(void)
+{
+	uint64_t counter, cycles;
+
+	if (__builtin_expect(mutastat_fast_read(&counter, &cycles), 1))
+		return cycles;
+	return mutastat_thread_cycles_slow();
+}
+
+#endif /* MUTASTAT_DISABLE */
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
