@@ -51,7 +51,7 @@ static void attach(struct attachment *to, const struct invocation *call, bool pi
 	/* /proc may hide a process, or its maps, from someone whom the module lets measure it. */
 	if (found < 0 && !options->profile && !options->nr_gc_globs)
 		watch_die(options->pid, found == -ENOENT ? -EACCES : found);
-	if (needs_runtime && !to->plan.profile && !options->nr_gc_globs)
+	if (needs_runtime && !to->plan.profile && !to->plan.uses_library && !options->nr_gc_globs)
 		die(NO_RUNTIME_FOUND " in process %d; " NO_RUNTIME_CURE, options->pid);
 	err = watch_arm(&to->plan, pinned, &to->id);
 	if (err)
@@ -96,11 +96,14 @@ static bool measure(struct attachment *to, int interrupts, int64_t duration_ns)
 	return fds[0].revents;
 }
 
-/* The text report has this line of its own. */
-static void warn_if_blind(const struct plan *plan)
+/* The text report has this line of its own. Only the module knows what is self-reported. */
+static void warn_if_blind(uint32_t id)
 {
-	if (plan->blind & ~MUTASTAT_BLIND_QUEUES)
-		say("some figures are unavailable: %s", plan->blind_reason);
+	json_object *watch = watch_read(id);
+
+	if (get_int(watch, "blind") & ~MUTASTAT_BLIND_QUEUES)
+		say("some figures are unavailable: %s", get_text(watch, "blind_reason"));
+	json_object_put(watch);
 }
 
 int command_attach(const struct invocation *call)
@@ -111,7 +114,7 @@ int command_attach(const struct invocation *call)
 
 	attach(&to, call, false, true);
 	if (call->options.json)
-		warn_if_blind(&to.plan);
+		warn_if_blind(to.id);
 	if (!call->options.duration_ns && isatty(STDERR_FILENO))
 		say("measuring process %d; press Ctrl-C for the report", call->options.pid);
 	if (measure(&to, interrupts, call->options.duration_ns))
@@ -144,7 +147,7 @@ int command_watch(const struct invocation *call)
 		    pid, pid);
 	json_object_put(watch);
 	attach(&to, call, true, true);
-	warn_if_blind(&to.plan);
+	warn_if_blind(to.id);
 	watch = watch_read(to.id);
 	report = report_watch(watch);
 	json_object_put(watch);

@@ -1,25 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <dirent.h>
-#include <errno.h>
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "catalog.h"
+#include "process.h"
 
 #define LOCAL_DIR "/etc/mutastat/profiles"
 #define SUFFIX ".ini"
-
-static char *shipped_dir(void)
-{
-	char *self __scoped = realpath("/proc/self/exe", NULL);
-
-	if (!self)
-		die("cannot find my own file: %s; mount /proc", strerror(errno));
-	*strrchr(self, '/') = '\0';
-	return format_text("%s/../share/mutastat/profiles", self);
-}
 
 static int is_profile(const struct dirent *entry)
 {
@@ -53,7 +43,7 @@ static void load_dir(struct profile **list, const char *dir, const char *choice)
 
 const struct profile *catalog_load(const char *choice)
 {
-	char *shipped __scoped = shipped_dir();
+	char *shipped __scoped = installed_path("share/mutastat/profiles");
 	struct profile *list = NULL;
 
 	load_dir(&list, LOCAL_DIR, choice);

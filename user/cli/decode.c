@@ -50,6 +50,17 @@ static const struct field tally_fields[] = {
 	{}
 };
 
+static const struct field phase_fields[] = {
+	{ MUTASTAT_A_PHASE_NAME, TEXT, .key = "name" },
+	{ MUTASTAT_A_PHASE_KIND, ENUM, .key = "kind", .names = span_kind_names },
+	{ MUTASTAT_A_PHASE_SELF_REPORTED, FLAG, .key = "self_reported" },
+	{ MUTASTAT_A_PHASE_COUNT, NUMBER, .key = "count" },
+	{ MUTASTAT_A_PHASE_WALL_NS, NUMBER, .key = "wall_ns" },
+	{ MUTASTAT_A_PHASE_CPU_NS, NUMBER, .key = "cpu_ns" },
+	{ MUTASTAT_A_PHASE_MAX_NS, NUMBER, .key = "max_ns" },
+	{}
+};
+
 static const struct field point_fields[] = {
 	{ MUTASTAT_A_POINT_MMU, RATIO, .key = "mmu" },
 	{ MUTASTAT_A_POINT_BMU, RATIO, .key = "bmu" },
@@ -92,6 +103,8 @@ static const struct field watch_fields[] = {
 	{ MUTASTAT_A_WATCH_FINAL_PAUSE_NS, NUMBER, .key = "final_pause_ns" },
 	{ MUTASTAT_A_WATCH_STALLS, NEST, .key = "stalls", .members = tally_fields },
 	{ MUTASTAT_A_WATCH_MMU, LIST, .key = "mmu", .members = mmu_fields },
+	{ MUTASTAT_A_WATCH_PHASE, LIST, .key = "phase", .members = phase_fields },
+	{ MUTASTAT_A_WATCH_SELF_REPORTED, FLAG, .key = "self_reported" },
 	{}
 };
 
@@ -102,6 +115,10 @@ static const struct field thread_fields[] = {
 	{ MUTASTAT_A_THREAD_GENERATION, ENUM, .key = "generation", .names = generation_names },
 	{ MUTASTAT_A_THREAD_RULE, NUMBER, .key = "rule" },
 	{ MUTASTAT_A_THREAD_USAGE, NEST, .key = "usage", .members = usage_fields },
+	{ MUTASTAT_A_THREAD_SELF_REPORTED, FLAG, .key = "self_reported" },
+	{ MUTASTAT_A_THREAD_PHASE, LIST, .key = "phase", .members = phase_fields },
+	{ MUTASTAT_A_THREAD_LONGEST_PHASE, TEXT, .key = "longest_phase" },
+	{ MUTASTAT_A_THREAD_LONGEST_NS, NUMBER, .key = "longest_ns" },
 	{}
 };
 

@@ -94,6 +94,8 @@ static bool consider(struct family *family, pid_t pid, bool threaded, bool held)
 	detected = plan_detect(&plan, call->profiles) > 0;
 	if (detected || (adopted && !member))
 		err = arm(family, &member, &plan, held);
+	else if (plan.uses_library && !member)
+		err = arm(family, &member, &plan, false);
 	plan_close_file(&plan);
 	if (err && err != -ESRCH && !family->warned) {
 		say("cannot watch process %d: %s", pid, kernel_error());
@@ -102,7 +104,7 @@ static bool consider(struct family *family, pid_t pid, bool threaded, bool held)
 	if (!err && member) {
 		member->detected = detected;
 		member->adopted |= adopted;
-		family->found |= detected || adopted;
+		family->found |= detected || adopted || plan.uses_library;
 	}
 	return detected;
 }
@@ -159,7 +161,8 @@ static void retire(struct family *family, struct member **link)
 		put_int(run, "start_ns", family->start_ns);
 		put_int(run, "coverage_delay_ns", delay_ns > 0 ? delay_ns : 0);
 		put(run, "from_start", json_object_new_boolean(member->from_start));
-		keep_best(family, report, member->detected || member->adopted);
+		keep_best(family, report,
+			  member->detected || member->adopted || report_uses_library(report));
 		json_object_put(watch);
 	}
 	kernel_delete(member->id);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/mutastat_device.h>
 #include <netlink/genl/ctrl.h>
 #include <netlink/genl/genl.h>
 #include <string.h>
@@ -8,7 +9,6 @@
 #include "decode.h"
 #include "kernel.h"
 
-#define DEVICE "/dev/mutastat"
 /* Room for the most rules and probes that the module takes. */
 #define REQUEST_BYTES (128 * 1024)
 
@@ -52,10 +52,10 @@ int kernel_own(void)
 	static int fd = -1;
 
 	if (fd < 0)
-		fd = open(DEVICE, O_RDONLY | O_CLOEXEC);
+		fd = open(MUTASTAT_DEVICE, O_RDONLY | O_CLOEXEC);
 	if (fd < 0)
-		die("cannot open " DEVICE ": %s; give it mode 0666, and pass it into containers",
-		    strerror(errno));
+		die("cannot open %s: %s; give it mode 0666, and pass it into containers",
+		    MUTASTAT_DEVICE, strerror(errno));
 	return fd;
 }
 

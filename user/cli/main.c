@@ -26,7 +26,7 @@ static const struct command {
 	{ "reset", command_reset, TAKES_PID, "clear a watch's minima and maxima" },
 	{ "list", command_list, TAKES_OUTPUT, "list the watches that you may read" },
 	{ "threads", command_threads, TAKES_PID | MEASURES | TAKES_DURATION,
-	  "show each thread's role and CPU time" },
+	  "show each thread's role, CPU time and phases" },
 	{}
 };
 
@@ -62,7 +62,8 @@ static int dispatch(const struct command *command, int argc, char **argv)
 		call.profiles = catalog_load(call.options.profile);
 	if (call.options.output)
 		output_check(call.options.output);
-	kernel_connect();
+	if (!(command->takes & TAKES_NO_MODULE))
+		kernel_connect();
 	return command->run(&call);
 }
 

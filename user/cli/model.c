@@ -75,3 +75,21 @@ void copy_member(json_object *to, json_object *from, const char *key)
 {
 	put(to, key, json_object_get(get(from, key)));
 }
+
+json_object *put_object(json_object *parent, const char *key)
+{
+	return put(parent, key, must(json_object_new_object()));
+}
+
+json_object *put_array(json_object *parent, const char *key)
+{
+	return put(parent, key, must(json_object_new_array()));
+}
+
+json_object *append_object(json_object *array)
+{
+	json_object *object = must(json_object_new_object());
+
+	json_object_array_add(array, object);
+	return object;
+}

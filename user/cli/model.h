@@ -27,5 +27,9 @@ json_object *new_document(void);
 json_object *put(json_object *object, const char *key, json_object *value);
 void put_int(json_object *object, const char *key, int64_t value);
 void copy_member(json_object *to, json_object *from, const char *key);
+/* Each adds an empty one, and returns it. */
+json_object *put_object(json_object *parent, const char *key);
+json_object *put_array(json_object *parent, const char *key);
+json_object *append_object(json_object *array);
 
 #endif

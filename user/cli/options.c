@@ -7,7 +7,7 @@
 
 #include "options.h"
 
-enum { OPT_GC = 256, OPT_PROFILE, OPT_CPUS, OPT_WINDOWS, OPT_FOR };
+enum { OPT_GC = 256, OPT_PROFILE, OPT_CPUS, OPT_WINDOWS, OPT_FOR, OPT_FAST_CLOCK };
 
 static const struct option_spec {
 	int key;
@@ -21,6 +21,8 @@ static const struct option_spec {
 	{ OPT_PROFILE, TAKES_SETUP, "profile", "NAME|FILE", "use this profile, not detection" },
 	{ OPT_CPUS, TAKES_SETUP, "cpus", "N", "the CPUs that the process may use" },
 	{ OPT_WINDOWS, TAKES_SETUP, "windows", "TIME,...", "MMU windows, such as 10ms,100ms,1s" },
+	{ OPT_FAST_CLOCK, TAKES_COMMAND, "fast-clock", NULL,
+	  "serve CLOCK_THREAD_CPUTIME_ID with no system call" },
 	{ 'h', ~0U, "help", NULL, "print this help" },
 };
 
@@ -101,6 +103,9 @@ static void apply(struct options *options, int key, const char *value)
 		break;
 	case OPT_FOR:
 		options->duration_ns = parse_duration("--for", value);
+		break;
+	case OPT_FAST_CLOCK:
+		options->fast_clock = true;
 		break;
 	case OPT_GC:
 		add_gc_glob(options, value);

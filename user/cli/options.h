@@ -17,6 +17,7 @@ enum takes {
 	TAKES_OUTPUT	= 1 << 2,
 	TAKES_SETUP	= 1 << 3,
 	TAKES_DURATION	= 1 << 4,
+	TAKES_NO_MODULE	= 1 << 5,
 };
 
 struct options {
@@ -24,6 +25,7 @@ struct options {
 	char **command;
 	bool help;
 	bool json;
+	bool fast_clock;
 	const char *output;
 	const char *profile;
 	const char *gc_globs[MAX_GC_GLOBS];

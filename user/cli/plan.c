@@ -135,6 +135,7 @@ int plan_detect(struct plan *plan, const struct profile *profiles)
 
 	for (; !err && profiles && !found; profiles = profiles->next)
 		found = try_profile(plan, profiles, &mappings);
+	plan->uses_library = mappings.has_device;
 	mappings_free(&mappings);
 	if (err || !plan->profile)
 		return err;

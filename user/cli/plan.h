@@ -15,6 +15,7 @@ struct plan {
 	/* NULL if no runtime is known. */
 	const struct profile *profile;
 	const struct variant *variant;
+	bool uses_library;
 	/* The runtime's file, or -1. */
 	int fd;
 	char file_name[MUTASTAT_MAX_NAME_LEN + 1];

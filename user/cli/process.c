@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <libgen.h>
+#include <linux/mutastat_device.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -41,6 +43,9 @@ static void add_mapping(void *context, const char *line)
 
 	mapping.start = strtoull(line, &rest, 16);
 	mapping.end = strtoull(rest + 1, &rest, 16);
+	/* A prefix, since a container's node can be replaced while it is mapped. */
+	if (path && !strncmp(path, MUTASTAT_DEVICE, strlen(MUTASTAT_DEVICE)))
+		mappings->has_device = true;
 	if (!path || rest[strlen(" rw")] != 'x')
 		return;
 	/* A runtime that was upgraded while it ran is still the same runtime. */
@@ -154,4 +159,13 @@ void process_each_child(pid_t pid, text_visitor visit, void *context)
 void process_each_argument(pid_t pid, text_visitor visit, void *context)
 {
 	each_record(pid, "cmdline", '\0', visit, context);
+}
+
+char *installed_path(const char *relative)
+{
+	char *self __scoped = realpath("/proc/self/exe", NULL);
+
+	if (!self)
+		die("cannot find my own file: %s; mount /proc", strerror(errno));
+	return format_text("%s/%s", dirname(dirname(self)), relative);
 }

@@ -16,6 +16,8 @@ struct mapping {
 struct mappings {
 	struct mapping *items;
 	size_t count;
+	/* The library has mapped the device, so the process may describe itself. */
+	bool has_device;
 };
 
 /* Returns 0 or -errno; either way @mappings is to be freed. */
@@ -32,5 +34,8 @@ void process_each_thread_name(pid_t pid, text_visitor visit, void *context);
 void process_each_argument(pid_t pid, text_visitor visit, void *context);
 /* Gives each child's pid in decimal. */
 void process_each_child(pid_t pid, text_visitor visit, void *context);
+
+/* Puts @relative under the prefix that holds this program's folder. */
+char *installed_path(const char *relative);
 
 #endif

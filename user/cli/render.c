@@ -1,13 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <inttypes.h>
+#include <linux/mutastat.h>
 #include <stdlib.h>
 #include <string.h>
+#include <wchar.h>
 
 #include "names.h"
 #include "render.h"
 #include "report.h"
 
 #define MAX_COLUMNS 5
+#define MAX_PHASE_ROWS 6
+#define PHASE_NAME_WIDTH 24
 
 /* Returned by value, so that one printf() can hold several. */
 struct cell {
@@ -21,6 +25,15 @@ static struct cell text_of(json_object *object, const char *key)
 
 	snprintf(cell.text, sizeof(cell.text), "%s", text);
 	return cell;
+}
+
+/* printf() would pad by bytes, and not by what a terminal shows. */
+static void print_padded(FILE *out, const char *text, int width)
+{
+	wchar_t wide[sizeof(struct cell)];
+	int used = wcswidth(wide, mbstowcs(wide, text, ARRAY_SIZE(wide)));
+
+	fprintf(out, "%s%*s", text, used < width ? width - used : 0, "");
 }
 
 static struct cell duration(int64_t ns)
@@ -67,6 +80,8 @@ static void render_title(FILE *out, json_object *report)
 	fprintf(out, "%s (%" PRId64 "): ", text_of(report, "comm").text, get_int(report, "pid"));
 	if (get(report, "label"))
 		fprintf(out, "%s, ", text_of(report, "label").text);
+	if (get_flag(report, "self_reported"))
+		fputs(get(report, "profile") ? "partly self-reported, " : "self-reported, ", out);
 	fprintf(out, "%" PRId64 " CPU%s, %s\n", cpus, plural(cpus),
 		duration_of(report, "elapsed_ns").text);
 }
@@ -181,6 +196,49 @@ static void render_mmu(FILE *out, json_object *report)
 		render_curve(out, report, *curve, columns, count);
 }
 
+static bool has_run(json_object *phase)
+{
+	return get_int(phase, "count") || get_int(phase, "wall_ns");
+}
+
+/* A profile's pauses and stalls have lines of their own. */
+static bool adds_to_report(json_object *phase)
+{
+	int kind = name_index(span_kind_names, get_text(phase, "kind"));
+
+	if (get_flag(phase, "self_reported"))
+		return true;
+	return kind != MUTASTAT_SPAN_KIND_PAUSE && kind != MUTASTAT_SPAN_KIND_STALL;
+}
+
+static void render_phase(FILE *out, json_object *phase)
+{
+	fputs("  ", out);
+	print_padded(out, text_of(phase, "name").text, PHASE_NAME_WIDTH);
+	fprintf(out, " %-5s %8s %8s %8s %8s%s\n", text_of(phase, "kind").text,
+		text_of(phase, "count").text, duration_of(phase, "wall_ns").text,
+		duration_of(phase, "cpu_ns").text, duration_of(phase, "max_ns").text,
+		get_flag(phase, "self_reported") ? " self-reported" : "");
+}
+
+static void render_phases(FILE *out, json_object *phases)
+{
+	json_object *phase;
+	int rows = 0;
+
+	for (size_t i = 0; (phase = item_at(phases, i)); i++) {
+		if (!has_run(phase) || !adds_to_report(phase))
+			continue;
+		if (!rows)
+			fprintf(out, "%-*s %-5s %8s %8s %8s %8s\n", PHASE_NAME_WIDTH + 2, "Phases",
+				"kind", "count", "wall", "CPU", "longest");
+		if (rows++ < MAX_PHASE_ROWS)
+			render_phase(out, phase);
+	}
+	if (rows > MAX_PHASE_ROWS)
+		fprintf(out, "  and %d shorter; -j lists them all\n", rows - MAX_PHASE_ROWS);
+}
+
 static void render_notes(FILE *out, json_object *report)
 {
 	json_object *unavailable = get(report, "unavailable"), *run = get(report, "run");
@@ -216,7 +274,26 @@ void render_report(FILE *out, json_object *report)
 	render_tally(out, "Pauses", get(report, "pauses"));
 	render_tally(out, "Stalls", get(report, "stalls"));
 	render_mmu(out, report);
+	render_phases(out, get(report, "phases"));
 	render_notes(out, report);
+}
+
+static void render_thread_phases(FILE *out, json_object *thread)
+{
+	json_object *phase;
+
+	for (size_t i = 0; (phase = item_at(get(thread, "phases"), i)); i++) {
+		if (!has_run(phase))
+			continue;
+		fprintf(out, "%10s", "");
+		print_padded(out, text_of(phase, "name").text, PHASE_NAME_WIDTH);
+		fprintf(out, " count %-8s wall %-8s CPU %s\n", text_of(phase, "count").text,
+			duration_of(phase, "wall_ns").text, duration_of(phase, "cpu_ns").text);
+	}
+	if (get(thread, "longest_phase"))
+		fprintf(out, "%10slongest increment %s, in %s (self-reported)\n", "",
+			duration_of(thread, "longest_ns").text,
+			text_of(thread, "longest_phase").text);
 }
 
 void render_threads(FILE *out, json_object *report)
@@ -226,11 +303,15 @@ void render_threads(FILE *out, json_object *report)
 
 	render_title(out, report);
 	fprintf(out, format, "TID", "NAME", "ROLE", "STATE", "CPU", "WAIT", "SWITCHES", "RULE");
-	for (size_t i = 0; (row = item_at(get(report, "threads"), i)); i++)
+	for (size_t i = 0; (row = item_at(get(report, "threads"), i)); i++) {
 		fprintf(out, format, text_of(row, "tid").text, text_of(row, "comm").text,
 			text_of(row, "role").text, text_of(row, "state").text,
 			duration_of(row, "cpu_ns").text, duration_of(row, "wait_ns").text,
-			text_of(row, "switches").text, text_of(row, "rule").text);
+			text_of(row, "switches").text,
+			get_flag(row, "self_reported") ? "(self-reported)" :
+							 text_of(row, "rule").text);
+		render_thread_phases(out, row);
+	}
 }
 
 void render_list(FILE *out, json_object *report)
@@ -244,4 +325,19 @@ void render_list(FILE *out, json_object *report)
 			text_of(row, "id").text, text_of(row, "owner_uid").text,
 			get_flag(row, "pinned") ? "yes" : "no",
 			get_flag(row, "exited") ? "exited" : "live", text_of(row, "label").text);
+}
+
+void render_clocks(FILE *out, json_object *report)
+{
+	json_object *row;
+
+	fprintf(out, "Source     %s\n", text_of(report, "source").text);
+	fprintf(out, "Frequency  %.3f MHz\n", get_ratio(report, "cycles_per_second") / 1e6);
+	fprintf(out, "%-26s %13s %13s\n", "CLOCK", "RESOLUTION", "ONE QUERY");
+	for (size_t i = 0; (row = item_at(get(report, "clocks"), i)); i++)
+		fprintf(out, "%-26s %10.2f ns %10.1f ns\n", text_of(row, "name").text,
+			get_ratio(row, "resolution_ns"), get_ratio(row, "overhead_ns"));
+	if (get(report, "slow_reason"))
+		fprintf(out, "Each query is a system call: %s.\n",
+			text_of(report, "slow_reason").text);
 }

@@ -10,5 +10,6 @@
 void render_report(FILE *out, struct json_object *report);
 void render_threads(FILE *out, struct json_object *report);
 void render_list(FILE *out, struct json_object *report);
+void render_clocks(FILE *out, struct json_object *report);
 
 #endif

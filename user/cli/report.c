@@ -22,24 +22,6 @@ static void copy_members(json_object *to, json_object *from, const char *const *
 		copy_member(to, from, *keys);
 }
 
-static json_object *put_object(json_object *parent, const char *key)
-{
-	return put(parent, key, must(json_object_new_object()));
-}
-
-static json_object *put_array(json_object *parent, const char *key)
-{
-	return put(parent, key, must(json_object_new_array()));
-}
-
-static json_object *append_object(json_object *array)
-{
-	json_object *object = must(json_object_new_object());
-
-	json_object_array_add(array, object);
-	return object;
-}
-
 static json_object *find_usage(json_object *watch, const char *role)
 {
 	json_object *usage;
@@ -105,6 +87,31 @@ static void add_mmu(json_object *report, json_object *watch)
 	}
 }
 
+static int greatest_first(const void *left, const void *right, const char *key)
+{
+	int64_t a = get_int(*(json_object *const *)left, key);
+	int64_t b = get_int(*(json_object *const *)right, key);
+
+	return (a < b) - (a > b);
+}
+
+static int longest_first(const void *left, const void *right)
+{
+	return greatest_first(left, right, "wall_ns");
+}
+
+static int busiest_first(const void *left, const void *right)
+{
+	return greatest_first(left, right, "cpu_ns");
+}
+
+/* For a watch or a thread. */
+static void add_phases(json_object *to, json_object *from)
+{
+	json_object_array_sort(put(to, "phases", json_object_get(get(from, "phase"))),
+			       longest_first);
+}
+
 static void add_unavailable(json_object *report, json_object *watch)
 {
 	static const struct { const char *figure; unsigned int blinded_by; } figures[] = {
@@ -149,7 +156,7 @@ json_object *report_watch(json_object *watch)
 {
 	static const char *const keys[] = {
 		"cpus", "clock", "cycles_per_second", "start_ns", "elapsed_ns", "reset_ns",
-		"lost_events", NULL
+		"lost_events", "self_reported", NULL
 	};
 	json_object *report = new_document();
 
@@ -160,28 +167,35 @@ json_object *report_watch(json_object *watch)
 	add_roles(report, watch);
 	add_intervals(report, watch);
 	add_mmu(report, watch);
+	add_phases(report, watch);
 	add_unavailable(report, watch);
 	put(report, "probes", json_object_get(get(watch, "probe")));
 	put(report, "verdict", new_text(verdict_of(report)));
 	return report;
 }
 
-static int busiest_first(const void *left, const void *right)
+bool report_uses_library(json_object *report)
 {
-	int64_t a = get_int(*(json_object *const *)left, "cpu_ns");
-	int64_t b = get_int(*(json_object *const *)right, "cpu_ns");
+	json_object *phase;
 
-	return (a < b) - (a > b);
+	for (size_t i = 0; (phase = item_at(get(report, "phases"), i)); i++)
+		if (get_flag(phase, "self_reported"))
+			return true;
+	return get_flag(report, "self_reported");
 }
 
 json_object *report_threads(json_object *watch, json_object *threads)
 {
-	static const char *const keys[] = { "tid", "comm", "state", "generation", NULL };
+	static const char *const keys[] = {
+		"tid", "comm", "state", "generation", "self_reported", "longest_phase",
+		"longest_ns", NULL
+	};
 	json_object *report = new_document(), *rows, *thread;
 
 	copy_members(report, watch, identity_keys);
 	copy_member(report, watch, "cpus");
 	copy_member(report, watch, "elapsed_ns");
+	copy_member(report, watch, "self_reported");
 	rows = put_array(report, "threads");
 	for (size_t i = 0; (thread = item_at(threads, i)); i++) {
 		json_object *row = append_object(rows), *rule = NULL;
@@ -192,6 +206,7 @@ json_object *report_threads(json_object *watch, json_object *threads)
 		copy_member(row, get(thread, "usage"), "role");
 		put(row, "rule", json_object_get(get(rule, "glob")));
 		copy_members(row, get(thread, "usage"), usage_keys);
+		add_phases(row, thread);
 	}
 	json_object_array_sort(rows, busiest_first);
 	return report;

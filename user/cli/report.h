@@ -13,6 +13,8 @@ json_object *report_watch(json_object *watch);
 json_object *report_threads(json_object *watch, json_object *threads);
 json_object *report_list(json_object *watches);
 
+/* Whether the process gave roles, marks or phases of its own. */
+bool report_uses_library(json_object *report);
 /* The first curve that has a value in @row of "mmu", or NULL. */
 const char *report_headline(json_object *row);
 /* The row with a value whose window is the longest up to a second, or else the shortest. */

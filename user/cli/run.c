@@ -13,7 +13,9 @@
 #include "family.h"
 #include "follow.h"
 #include "output.h"
+#include "process.h"
 #include "render.h"
+#include "report.h"
 #include "watch.h"
 
 #define EXIT_CANNOT_RUN 126
@@ -134,10 +136,28 @@ static int supervise(struct run *run)
 
 static void render_run(FILE *out, json_object *report)
 {
-	if (!get(report, "profile") && get(get(report, "unavailable"), "gc"))
+	if (!get(report, "profile") && !report_uses_library(report) &&
+	    get(get(report, "unavailable"), "gc"))
 		say("%s", get_text(get(report, "unavailable"), "gc"));
 	else
 		render_report(out, report);
+}
+
+/* The loader would only warn about a bad path, in every process, and go on without it. */
+static void preload_fast_clock(void)
+{
+	char *path __scoped = installed_path("lib/libmutastat-preload.so");
+	const char *others = getenv("LD_PRELOAD") ?: "";
+	char *list __scoped = format_text("%s%s%s", path, *others ? ":" : "", others);
+
+	if (access(path, R_OK))
+		die("--fast-clock: cannot read %s: %s; run 'make install' again", path,
+		    strerror(errno));
+	if (strpbrk(path, " :"))
+		die("--fast-clock: LD_PRELOAD cannot hold %s; install to a path with no space or colon",
+		    path);
+	if (setenv("LD_PRELOAD", list, 1))
+		die("cannot set LD_PRELOAD: %s", strerror(errno));
 }
 
 int command_run(const struct invocation *call)
@@ -147,6 +167,8 @@ int command_run(const struct invocation *call)
 	json_object *report;
 	int status, err;
 
+	if (call->options.fast_clock)
+		preload_fast_clock();
 	kernel_own();
 	spawn(&run, command);
 	err = family_start(&run.family, call, run.child);
