@@ -1,28 +1,60 @@
 # SPDX-License-Identifier: GPL-2.0
-# usage: make O=DIR [PREFIX=] [DESTDIR=] all|install|tidy
+# usage: make O=DIR [PREFIX=] [DESTDIR=] all|library|install|tidy
 
 O	?= $(abspath ../build/user)
 PREFIX	?= /usr/local
 CFLAGS	?= -O2 -g -fstack-protector-strong -D_FORTIFY_SOURCE=2
 
 PACKAGES := libnl-genl-3.0 libelf json-c inih
-FLAGS	:= -std=gnu11 -Wall -Wextra -Werror -D_GNU_SOURCE -I../include/uapi \
+FLAGS	:= -std=gnu11 -Wall -Wextra -Werror -D_GNU_SOURCE -I../include -I../include/uapi \
 	   $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES)))
 LIBS	:= $(shell pkg-config --libs $(PACKAGES))
 
-SOURCES	 := $(wildcard cli/*.c)
+SOURCES	 := $(wildcard cli/*.c lib/*.c examples/*.c)
 OBJECTS	 := $(SOURCES:%.c=$(O)/%.o)
+EXAMPLES := $(patsubst %.c,$(O)/%,$(filter examples/%,$(SOURCES)))
 PROFILES := $(wildcard profiles/*.ini)
 # $(O) is laid out like an installation, so that the command finds its profiles in both.
 PROFILE_DIR := share/mutastat/profiles
 
-.PHONY: all install tidy $(SOURCES:%=tidy-%)
+ABI	:= 1
+SONAME	:= libmutastat.so.$(ABI)
+LIBRARY_OBJECTS := $(filter-out %/preload.o,$(filter $(O)/lib/%,$(OBJECTS)))
+LIBRARIES := $(addprefix $(O)/lib/,libmutastat.a $(SONAME) libmutastat-preload.so)
+LIBRARY_PAGES := $(wildcard ../Documentation/man/*.3)
+ROOT	:= $(DESTDIR)$(PREFIX)
 
-all: $(O)/bin/mutastat $(PROFILES:profiles/%=$(O)/$(PROFILE_DIR)/%)
+# nodelete: threads keep a destructor in the library. now: no lazy binding in a signal handler.
+link-shared = $(CC) $(CFLAGS) $(LDFLAGS) -shared -pthread -Wl,-z,nodelete,-z,now,-z,defs \
+	-Wl,-Bsymbolic-functions,-soname,$(@F),--version-script,$(filter %.map,$^) $(filter %.o,$^) -o $@
 
-$(O)/bin/mutastat: $(OBJECTS)
+.PHONY: all library install tidy $(SOURCES:%=tidy-%)
+
+all: $(O)/bin/mutastat $(PROFILES:profiles/%=$(O)/$(PROFILE_DIR)/%) library
+
+library: $(LIBRARIES) $(O)/lib/libmutastat.so $(EXAMPLES)
+
+$(O)/bin/mutastat: $(filter $(O)/cli/%,$(OBJECTS)) $(O)/lib/libmutastat.a
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -pthread -o $@
+
+$(EXAMPLES): %: %.o $(O)/lib/libmutastat.a
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ -pthread -o $@
+
+$(O)/lib/%.o: FLAGS += -fPIC -fvisibility=hidden -fno-semantic-interposition
+
+$(O)/lib/libmutastat.a: $(LIBRARY_OBJECTS)
+	rm -f $@
+	$(AR) rcs $@ $^
+
+$(O)/lib/$(SONAME): $(LIBRARY_OBJECTS) lib/libmutastat.map
+	$(link-shared)
+
+$(O)/lib/libmutastat-preload.so: $(O)/lib/preload.o $(O)/lib/attach.o lib/preload.map
+	$(link-shared)
+
+$(O)/lib/libmutastat.so: $(O)/lib/$(SONAME)
+	ln -sf $(SONAME) $@
 
 $(O)/%.o: %.c Makefile
 	@mkdir -p $(@D)
@@ -32,9 +64,23 @@ $(O)/$(PROFILE_DIR)/%: profiles/%
 	install -D -m 644 $< $@
 
 install: all
-	install -D -t $(DESTDIR)$(PREFIX)/bin $(O)/bin/mutastat
-	install -D -m 644 -t $(DESTDIR)$(PREFIX)/$(PROFILE_DIR) $(PROFILES)
-	install -D -m 644 -t $(DESTDIR)$(PREFIX)/share/man/man1 ../Documentation/man/mutastat.1
+	install -D -t $(ROOT)/bin $(O)/bin/mutastat
+	install -D -m 644 -t $(ROOT)/$(PROFILE_DIR) $(PROFILES)
+	install -D -m 644 -t $(ROOT)/share/man/man1 ../Documentation/man/mutastat.1
+	install -D -m 644 -t $(ROOT)/include ../include/mutastat.h
+	install -D -m 644 -t $(ROOT)/include/linux ../include/uapi/linux/*.h
+	install -D -m 644 -t $(ROOT)/lib $(LIBRARIES)
+	ln -sf $(SONAME) $(ROOT)/lib/libmutastat.so
+	sed 's|@PREFIX@|$(PREFIX)|; s|@ABI@|$(ABI)|' lib/mutastat.pc.in | \
+		install -D -m 644 /dev/stdin $(ROOT)/lib/pkgconfig/mutastat.pc
+# Every other call in a page's NAME section gets a link to it.
+	for page in $(LIBRARY_PAGES); do \
+		install -D -m 644 -t $(ROOT)/share/man/man3 $$page || exit; \
+		for call in $$(sed -n '/^.SH NAME/,/\\-/p' $$page | grep -o '\<mutastat_[a-z_]*'); do \
+			[ $$call.3 = $${page##*/} ] || ln -sf $${page##*/} $(ROOT)/share/man/man3/$$call.3; \
+		done; \
+	done
+	$(if $(DESTDIR),,[ "$$(id -u)" != 0 ] || /sbin/ldconfig)
 
 tidy: $(SOURCES:%=tidy-%)
 

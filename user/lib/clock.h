@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef MUTASTAT_LIB_CLOCK_H
+#define MUTASTAT_LIB_CLOCK_H
+
+#include "attach.h"
+
+__attribute__((visibility("hidden"))) uint64_t mutastat_counter_slow(void);
+
+/* Only where mutastat_counter_hz is positive, which the module allows on x86 alone. */
+static inline uint64_t hardware_counter(void)
+{
+#ifdef __x86_64__
+	return __builtin_ia32_rdtsc();
+#else
+	__builtin_trap();
+#endif
+}
+
+static inline uint64_t wall_cycles(void)
+{
+	if (likely(READ_ONCE(mutastat_counter_hz) > 0))
+		return hardware_counter();
+	return mutastat_counter_slow();
+}
+
+#endif
