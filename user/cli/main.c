@@ -27,6 +27,8 @@ static const struct command {
 	{ "list", command_list, TAKES_OUTPUT, "list the watches that you may read" },
 	{ "threads", command_threads, TAKES_PID | MEASURES | TAKES_DURATION,
 	  "show each thread's role, CPU time and phases" },
+	{ "clock", command_clock, TAKES_OUTPUT | TAKES_NO_MODULE,
+	  "compare the library's thread clock with the system's" },
 	{}
 };
 
