@@ -2,14 +2,22 @@
 # Workloads and peers of 'make bench', which gives O and the guest's VMLINUX.
 
 CFLAGS := -O2 -Wall -Wextra -Werror -D_GNU_SOURCE -I$(O)
+SRC := $(abspath ../..)
+LIB := $(SRC)/build/user/lib
 BPFTOOL := /usr/sbin/bpftool
 
 .DELETE_ON_ERROR:
 
-all: $(O)/switches $(O)/oncpu
+.PHONY: all library
 
-$(O)/switches: switches.c | $(O)
-	$(CC) $(CFLAGS) -pthread $< -o $@
+all: $(O)/switches $(O)/calls $(O)/oncpu
+
+library:
+	$(MAKE) -C $(SRC) user
+
+# Linked as most programs would be, with the shared library.
+$(O)/switches $(O)/calls: $(O)/%: %.c timing.h $(SRC)/include/mutastat.h | $(O) library
+	$(CC) $(CFLAGS) -I$(SRC)/include -pthread $< $(LIB)/libmutastat.so.1 -Wl,-rpath,$(LIB) -o $@
 
 $(O)/oncpu: oncpu.c $(O)/oncpu.skel.h
 	$(CC) $(CFLAGS) $< -lbpf -o $@

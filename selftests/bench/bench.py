@@ -5,6 +5,7 @@ Exits with 1 if a measurement failed or a target was missed.
 """
 
 import argparse
+import os
 import shutil
 import subprocess
 import sys
@@ -23,12 +24,14 @@ CASE_WIDTH = 16
 @dataclass(frozen=True)
 class Mode:
     unit: str
-    runner_options: list[str]
+    folder: str
+    runner_options: list[str] | None  # None runs on the host
     judged: bool  # real time is too noisy to hold to a target
 
 
-INSTRUCTIONS = Mode("Instructions", ["--icount"], judged=True)
-REAL_TIME = Mode("Nanoseconds", [], judged=False)
+INSTRUCTIONS = Mode("Instructions", "instructions", ["--icount"], judged=True)
+REAL_TIME = Mode("Nanoseconds", "nanoseconds", [], judged=False)
+HOST = Mode("Nanoseconds on the host", "host", None, judged=False)
 
 
 def narrow(section: Section, rows: list[str], cases: list[str]) -> Section:
@@ -42,20 +45,34 @@ def narrow(section: Section, rows: list[str], cases: list[str]) -> Section:
                if not cases or heading.split()[0] in cases})
 
 
+def for_host(section: Section) -> Section:
+    return replace(section, rows=[row for row in section.rows if row.on_host])
+
+
+def share_text(share: float) -> str:
+    return f"1/{1 / share:.0f}" if 0 < share < 0.1 else f"{share:.2f}x"
+
+
 def result_name(section: Section, row: str, case: str) -> str:
     return f"{section.name}.{row}.{case.split()[0]}"
 
 
 def measure(sections: list[Section], mode: Mode, kernel: str, out: Path) -> None:
-    script = [". selftests/bench/guest.sh", "prepare"]
-    script += [f"measure {result_name(section, row.name, case)} {row.wrapper} {command}"
-               for section in sections
-               for row in [section.baseline, *section.rows]
-               for case, command in section.cases.items()]
+    setup = ". selftests/bench/guest.sh"
+    steps = [f"measure {result_name(section, row.name, case)} "
+             f"{row.wrapper} {command} {row.argument}"
+             for section in sections
+             for row in [section.baseline, *section.rows]
+             for case, command in section.cases.items()]
     shutil.rmtree(out, ignore_errors=True)
+    if mode.runner_options is None:
+        out.mkdir(parents=True)
+        subprocess.run(["bash", "-c", "\n".join([setup, *steps])], cwd=SRC, check=True,
+                       env={**os.environ, "SRC": str(SRC), "OUT": str(out)})
+        return
     guest = subprocess.run([str(RUNNER), "--strict", "--kernel", kernel, "--out", str(out),
                             "--timeout", str(GUEST_TIMEOUT_S), *mode.runner_options,
-                            "\n".join(script)], cwd=SRC)
+                            "\n".join([setup, "prepare", *steps])], cwd=SRC)
     if guest.returncode:
         sys.exit(guest.returncode)
 
@@ -87,7 +104,7 @@ class Table:
     def cell(self, row: Row, case: str) -> str:
         cost, score = self.cost(row.name, case), self.score(row, case)
         figure = "failed" if cost is None else f"{round(cost):,}"
-        share = f"{score:.2f}x" if row.peer and score is not None else ""
+        share = share_text(score) if row.peer and score is not None else ""
         return f"{figure:>{CASE_WIDTH - 6}}{share:>6}"
 
     def verdict(self, row: Row) -> tuple[bool, str]:
@@ -98,8 +115,14 @@ class Table:
         if row.limit is None or not self.mode.judged:
             return True, ""
         met = max(known) <= row.limit
-        target = f"{row.limit:.2f}x {row.peer}" if row.peer else f"{row.limit:g}"
+        target = f"{share_text(row.limit)} {row.peer}" if row.peer else f"{row.limit:g}"
         return met, f"at most {target}: {'met' if met else 'MISSED'}"
+
+    def notes(self) -> list[str]:
+        """What the workloads had to say about their figures."""
+        return sorted({line for log in self.out.glob(f"{self.section.name}.*.log")
+                       for line in log.read_text(errors="replace").splitlines()
+                       if line.startswith("note: ")})
 
     def show(self) -> bool:
         """Print the table; true if all is well."""
@@ -112,11 +135,13 @@ class Table:
             cells = "".join(self.cell(row, case) for case in cases)
             print(f"{row.label:{LABEL_WIDTH}}{cells}  {remark}".rstrip(), flush=True)
             all_well &= well
+        for note in self.notes():
+            print(note)
         return all_well
 
 
 def run(sections: list[Section], mode: Mode, kernel: str) -> bool:
-    out = SRC / "build/bench" / mode.unit.lower()
+    out = SRC / "build/bench" / mode.folder
     measure(sections, mode, kernel, out)
     return all([Table(section, mode, out).show() for section in sections])
 
@@ -138,8 +163,12 @@ def main() -> int:
     if subprocess.run([str(RUNNER), "--kernel", args.kernel, "--has-kvm"]).returncode == 0:
         all_well &= run(sections, REAL_TIME, args.kernel)
     else:
-        print("\nReal time was not measured: KVM does not work here, "
+        print("\nThe module's real time was not measured: KVM does not work here, "
               "and emulated time means nothing.")
+    on_host = [section for section in map(for_host, sections) if section.rows]
+    # The rows for the library's fallback would find the module there.
+    if on_host and not Path("/dev/mutastat").exists():
+        all_well &= run(on_host, HOST, args.kernel)
     return 0 if all_well else 1
 
 

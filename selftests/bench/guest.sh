@@ -1,9 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
 # The guest's half of the benchmarks: the wrappers that sections.py names.
+# The host uses only measure, for rows that have no wrapper.
 # Each runs its arguments, the workload, under some tool.
 
-PATH=$SRC/build/bench:$PATH
+PATH=$SRC/build/bench:$SRC/selftests/bench:$PATH
 
 # Each row starts from a kernel without the module, and on its final clocksource.
 prepare() {

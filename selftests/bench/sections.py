@@ -11,6 +11,8 @@ class Row:
     wrapper: str                # goes before the case's command; see guest.sh
     peer: str | None = None     # the row that this one is held against
     limit: float | None = None  # the target: a share of the peer's cost or, without one, a cost
+    argument: str = ""          # goes after the case's command
+    on_host: bool = False       # needs neither the module nor any tracing
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,9 @@ class Section:
     baseline: Row               # subtracted from every other row
     rows: list[Row]
 
+
+WATCHED = "with_module mutastat run --gc nomatch --"
+PRELOADED = "with_module mutastat run --fast-clock --"
 
 # Two runs of the baseline differ by up to this many instructions.
 NOISE = 2
@@ -33,8 +38,11 @@ SWITCH = Section(
     baseline=Row("nothing", "nothing (the whole switch)", ""),
     rows=[
         Row("mutastat-loaded", "mutastat, loaded with no watch", "with_module", limit=NOISE),
-        Row("mutastat-watched", "mutastat, watched",
-            "with_module mutastat run --gc nomatch --", "ebpf-watched", 0.5),
+        Row("mutastat-watched", "mutastat, watched", WATCHED, "ebpf-watched", 0.5),
+        Row("mutastat-clock", "mutastat, thread clocks, no watch", "with_module",
+            "ebpf-watched", 0.5, "clock"),
+        Row("mutastat-watched-clock", "mutastat, watched, thread clocks", WATCHED,
+            "ebpf-watched", 0.5, "clock"),
         Row("mutastat-gc", "mutastat, watched, half collectors",
             "with_module mutastat run --gc odd --", "ebpf-watched", 0.5),
         Row("mutastat-bystander", "mutastat, bystander",
@@ -50,4 +58,59 @@ SWITCH = Section(
     ],
 )
 
-SECTIONS = [SWITCH]
+
+def native(name: str, label: str, argument: str) -> Row:
+    return Row(name, label, "", argument=argument, on_host=True)
+
+
+def library(name: str, label: str, operation: str, peer: str, limit: float | None = None) -> Row:
+    return Row(f"mutastat-{name}", label, "with_module", peer, limit, f"{operation} module")
+
+
+def fallback(operation: str, peer: str) -> Row:
+    return Row("mutastat-fallback", "the same with no module", "", peer,
+               argument=f"{operation} syscall", on_host=True)
+
+
+def calls(name: str, title: str, rows: list[Row]) -> Section:
+    return Section(name, title, {"each": "calls"}, native("nothing", "the empty loop", "nothing"),
+                   rows)
+
+
+CLOCK = calls("clock", "to read the thread's CPU clock", [
+    library("cycles", "mutastat_thread_cycles()", "cycles", "libc", 1 / 30),
+    library("cycles-perf", "the same, against perf", "cycles", "perf-page", 1),
+    fallback("cycles", "libc"),
+    library("cpu-ns", "mutastat_thread_cpu_ns()", "cpu-ns", "libc"),
+    Row("mutastat-preload", "clock_gettime() under the preload", PRELOADED, "libc", 0.5,
+        "cputime"),
+    native("libc", "CLOCK_THREAD_CPUTIME_ID", "cputime"),
+    Row("perf-page", "perf's mapped task-clock page", "", argument="perf-page"),
+])
+
+STOPWATCH = calls("stopwatch", "to start and stop a stopwatch", [
+    library("wall", "mutastat, wall time", "wall-stopwatch", "libc", 0.5),
+    fallback("wall-stopwatch", "libc"),
+    library("cpu", "mutastat, CPU time", "cpu-stopwatch", "libc"),
+    native("libc", "two CLOCK_MONOTONIC reads", "monotonic-twice"),
+])
+
+SPAN = calls("span", "to begin and end a span", [
+    library("plain", "mutastat, plain", "plain", "libc", 1 / 15),
+    fallback("plain", "libc"),
+    Row("mutastat-pause", "mutastat, pause, watched", WATCHED, "libc", argument="pause module"),
+    native("libc", "wall and CPU time through libc", "both-twice"),
+])
+
+ROCKSDB = Section(
+    name="rocksdb",
+    title="that CPU timers add to an operation of RocksDB's db_bench",
+    cases={"readrandom": "rocksdb readrandom", "readseq": "rocksdb readseq"},
+    baseline=native("nothing", "no CPU timers (the whole operation)", "3"),
+    rows=[
+        Row("mutastat-preload", "under mutastat run --fast-clock", PRELOADED, "libc", 0.5, "4"),
+        native("libc", "with the system call", "4"),
+    ],
+)
+
+SECTIONS = [SWITCH, CLOCK, STOPWATCH, SPAN, ROCKSDB]

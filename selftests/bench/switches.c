@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * usage: switches THREADS [preempt]
+ * usage: switches THREADS [preempt] [clock]
  *
  * Threads on one CPU pass a byte round a ring of pipes, so each hop is one
  * wake-up and one context switch. Prints the mean nanoseconds per hop. Being a
  * mean, it includes whatever else used the CPU, such as a tracer's worker.
- * Every other thread is called "odd", for a rule to match.
+ * Every other thread is called "odd", for a rule to match. With "clock", every
+ * thread has the library's clock, which the module must then keep current.
  */
 #include <err.h>
 #include <pthread.h>
@@ -14,8 +15,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
-#include <time.h>
 #include <unistd.h>
+
+#include "timing.h"
 
 #define MAX_THREADS	500
 #define SETTLE_US	300000
@@ -25,14 +27,7 @@
 
 static int pipes[MAX_THREADS][2];
 static long threads;
-
-static double now_ns(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * 1e9 + now.tv_nsec;
-}
+static bool with_clock;
 
 static long switches_so_far(void)
 {
@@ -62,6 +57,8 @@ static void *relay(void *arg)
 
 	if (self % 2)
 		pthread_setname_np(pthread_self(), "odd");
+	if (with_clock)
+		require_source("module");
 	for (;;) {
 		take(self);
 		pass_on(self);
@@ -112,18 +109,22 @@ int main(int argc, char **argv)
 
 	threads = argc > 1 ? strtol(argv[1], NULL, 10) : 0;
 	if (threads < 2 || threads > MAX_THREADS)
-		errx(2, "usage: switches THREADS [preempt], with 2 to %d threads", MAX_THREADS);
+		errx(2, "usage: switches THREADS [preempt] [clock], with 2 to %d threads",
+		     MAX_THREADS);
 
-	start_ring(argc > 2);
+	with_clock = !strcmp(argv[argc - 1], "clock");
+	if (with_clock)
+		require_source("module");
+	start_ring(argc > 2 && !strcmp(argv[2], "preempt"));
 	/* Let the tool under test finish starting. */
 	usleep(SETTLE_US);
 	circulate(WARM_UP_HOPS);
 
 	switches = switches_so_far();
-	start_ns = now_ns();
+	start_ns = clock_ns(CLOCK_MONOTONIC);
 	do {
 		hops += circulate(HOPS_PER_LOOK);
-		elapsed_ns = now_ns() - start_ns;
+		elapsed_ns = clock_ns(CLOCK_MONOTONIC) - start_ns;
 	} while (elapsed_ns < TIMED_NS);
 	switches = switches_so_far() - switches;
 
