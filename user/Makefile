@@ -41,7 +41,8 @@ $(O)/bin/mutastat: $(filter $(O)/cli/%,$(OBJECTS)) $(O)/lib/libmutastat.a
 $(EXAMPLES): %: %.o $(O)/lib/libmutastat.a
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ -pthread -o $@
 
-$(O)/lib/%.o: FLAGS += -fPIC -fvisibility=hidden -fno-semantic-interposition
+# Packing two counters into a vector takes more instructions than adding each.
+$(O)/lib/%.o: FLAGS += -fPIC -fvisibility=hidden -fno-semantic-interposition -fno-tree-slp-vectorize
 
 $(O)/lib/libmutastat.a: $(LIBRARY_OBJECTS)
 	rm -f $@

@@ -16,18 +16,16 @@
 static pthread_key_t exit_key;
 static int exit_key_error;
 
+/* Each word has one writer, so readers need only that its stores are whole. */
 static FAST_PATH void add_to(struct mutastat_phase_counters *counters, bool finished,
 			     uint64_t wall, uint64_t cpu)
 {
-	/* Each word has one writer, so readers need only that its stores are whole. */
 	counters->count += finished;
 	counters->wall += wall;
 	counters->cpu += cpu;
-	if (unlikely(wall > counters->max))
-		counters->max = wall;
 }
 
-static SLOW_PATH void note_longest(struct ledger *ledger, const struct entry *entry, uint64_t wall)
+static FAST_PATH void note_longest(struct ledger *ledger, const struct entry *entry, uint64_t wall)
 {
 	ledger->longest = wall;
 	if (entry->shared == &ledger->unseen)
@@ -39,9 +37,16 @@ static SLOW_PATH void note_longest(struct ledger *ledger, const struct entry *en
 static FAST_PATH void account(struct ledger *ledger, struct entry *entry, bool finished,
 			      uint64_t wall, uint64_t cpu)
 {
+	struct mutastat_phase_counters *shared = entry->shared;
+
 	add_to(&entry->own, finished, wall, cpu);
-	add_to(entry->shared, finished, wall, cpu);
-	if (unlikely(wall > ledger->longest))
+	add_to(shared, finished, wall, cpu);
+	if (unlikely(wall > shared->max))
+		shared->max = wall;
+	if (likely(wall <= entry->own.max))
+		return;
+	entry->own.max = wall;
+	if (wall > ledger->longest)
 		note_longest(ledger, entry, wall);
 }
 
@@ -205,7 +210,9 @@ static FAST_PATH struct entry *plain_entry(struct ledger *ledger, int span, unsi
 
 	if (unlikely(!ledger || (unsigned int)span >= MUTASTAT_SPANS_MAX))
 		return NULL;
-	entry = &ledger->entries[span];
+	entry = &ledger->entries[(unsigned int)span];
+	/* Or gcc works the address out again at each use. */
+	asm("" : "+r" (entry));
 	return likely(entry->kind == MUTASTAT_PLAIN && entry->depth == depth) ? entry : NULL;
 }
 
@@ -228,8 +235,9 @@ int mutastat_end(int span)
 	struct entry *entry = plain_entry(ledger, span, 1);
 	uint64_t wall, cpu;
 
-	if (unlikely(!entry || !entry->start_wall || ledger->epoch != READ_ONCE(mutastat_epoch) ||
-		     !mutastat_fast_read(&wall, &cpu) || cpu <= entry->start_cpu))
+	if (unlikely(!entry) || unlikely(!entry->start_wall) ||
+	    unlikely(ledger->epoch != READ_ONCE(mutastat_epoch)) ||
+	    unlikely(!mutastat_fast_read(&wall, &cpu)) || unlikely(cpu <= entry->start_cpu))
 		return end_any(span);
 	entry->depth = 0;
 	account(ledger, entry, true, wall - entry->start_wall, cpu - entry->start_cpu);
