@@ -4,7 +4,7 @@
 #define MUTASTAT_COMPAT_H
 
 #include <linux/err.h>
-#include <linux/mm_types.h>
+#include <linux/mm.h>
 #include <linux/sched.h>
 #include <linux/sched/coredump.h>
 #include <linux/uprobes.h>
@@ -29,6 +29,16 @@
 #else
 #define compat_clone_flags_t unsigned long
 #endif
+
+/* 6.3 made a VMA's flags private. */
+static inline void compat_vm_flags_mod(struct vm_area_struct *vma, vm_flags_t set, vm_flags_t clear)
+{
+#ifdef HAVE_VM_FLAGS_MOD
+	vm_flags_mod(vma, set, clear);
+#else
+	vma->vm_flags = (vma->vm_flags | set) & ~clear;
+#endif
+}
 
 /* 6.6 moved a dump's attributes into a struct genl_info. */
 #ifdef HAVE_GENL_INFO_DUMP

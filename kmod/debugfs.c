@@ -142,6 +142,45 @@ static void show_probes(struct seq_file *m, const struct mutastat_snapshot *snap
 	}
 }
 
+static void put_phase(struct seq_file *m, const struct mutastat_phase *phase)
+{
+	static const char * const kinds[] = { "pause", "stall", "work", "plain" };
+
+	seq_printf(m, "%-5s %-6s %10llu %14llu %14llu %14llu ", kinds[phase->span->kind],
+		   phase->span->self_reported ? "self" : "probe", phase->count, phase->wall_ns,
+		   phase->cpu_ns, phase->max_ns);
+	put_text(m, phase->span->name);
+}
+
+static void show_phases(struct seq_file *m, const struct mutastat_snapshot *snapshot)
+{
+	unsigned int i;
+
+	seq_printf(m, "%-5s %-6s %10s %14s %14s %14s name\n", "kind", "source", "count", "wall_ns",
+		   "cpu_ns", "max_ns");
+	for (i = 0; i < snapshot->nr_phases; i++)
+		put_phase(m, &snapshot->phases[i]);
+}
+
+static int put_thread_phases(const struct mutastat_thread_snapshot *thread, void *arg)
+{
+	const struct mutastat_phase *phase;
+	struct seq_file *m = arg;
+
+	for (phase = thread->phases; phase < thread->phases + thread->nr_phases; phase++) {
+		seq_printf(m, "%7d %10llu %14llu %14llu ", thread->tid, phase->count,
+			   phase->wall_ns, phase->cpu_ns);
+		put_text(m, phase->span->name);
+	}
+	return seq_has_overflowed(m);
+}
+
+static int show_thread_phases(struct seq_file *m, struct mutastat_watch *watch)
+{
+	seq_printf(m, "%7s %10s %14s %14s name\n", "tid", "count", "wall_ns", "cpu_ns");
+	return min(mutastat_snapshot_threads(watch, 0, put_thread_phases, m), 0);
+}
+
 static int put_thread(const struct mutastat_thread_snapshot *thread, void *arg)
 {
 	static const char * const states[] = { "sleeping", "waiting", "running" };
@@ -159,14 +198,15 @@ static int show_threads(struct seq_file *m, struct mutastat_watch *watch)
 	seq_printf(m, "%7s %-8s ", "tid", "state");
 	put_usage_heading(m);
 	seq_puts(m, " name\n");
-	mutastat_snapshot_threads(watch, 0, put_thread, m);
-	return 0;
+	return min(mutastat_snapshot_threads(watch, 0, put_thread, m), 0);
 }
 
 static const struct debugfs_view views[] = {
 	{ "summary", .show_snapshot = show_summary },
 	{ "mmu", .show_snapshot = show_mmu },
 	{ "probes", .show_snapshot = show_probes },
+	{ "phases", .show_snapshot = show_phases },
+	{ "thread_phases", .show_watch = show_thread_phases },
 	{ "threads", .show_watch = show_threads },
 };
 

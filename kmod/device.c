@@ -1,21 +1,94 @@
 // SPDX-License-Identifier: GPL-2.0
-/* /dev/mutastat. A watch lasts as long as its owner's descriptor, so a killed tool leaves nothing. */
+/*
+ * /dev/mutastat. The library maps its pages from it. A tool holds it open to own
+ * watches, so that a killed tool leaves nothing behind.
+ */
 #include <linux/file.h>
 #include <linux/miscdevice.h>
 #include <linux/module.h>
+#include <linux/sched/signal.h>
+#include <linux/slab.h>
 
+#include "client.h"
 #include "device.h"
+#include "ioctl.h"
 #include "watch.h"
+
+struct device_file {
+	struct mutastat_client *client;		/* set once */
+	bool owns_watches;
+};
+
+static int device_open(struct inode *inode, struct file *file)
+{
+	file->private_data = kzalloc(sizeof(struct device_file), GFP_KERNEL_ACCOUNT);
+	return file->private_data ? 0 : -ENOMEM;
+}
 
 static int device_release(struct inode *inode, struct file *file)
 {
-	mutastat_watches_delete(file);
+	struct device_file *state = file->private_data;
+
+	if (state->owns_watches)
+		mutastat_watches_delete(file);
+	if (state->client)
+		mutastat_client_close(state->client);
+	kfree(state);
+	return 0;
+}
+
+static vm_fault_t device_fault(struct vm_fault *vmf)
+{
+	vmf->page = mutastat_client_page(vmf->vma->vm_private_data, vmf->pgoff);
+	if (!vmf->page)
+		return VM_FAULT_OOM;
+	get_page(vmf->page);
+	return 0;
+}
+
+static const struct vm_operations_struct device_vm_ops = {
+	.fault = device_fault,
+};
+
+static bool maps_area(const struct vm_area_struct *vma, unsigned long offset, unsigned long size)
+{
+	return vma->vm_pgoff == offset >> PAGE_SHIFT && vma->vm_end - vma->vm_start == size;
+}
+
+static int device_mmap(struct file *file, struct vm_area_struct *vma)
+{
+	bool clocks = maps_area(vma, MUTASTAT_CLOCKS_OFFSET, MUTASTAT_CLOCKS_SIZE);
+	struct device_file *state = file->private_data;
+	struct mutastat_client *client;
+
+	if (!clocks && !maps_area(vma, MUTASTAT_PHASES_OFFSET, MUTASTAT_PHASES_SIZE))
+		return -EINVAL;
+	if (!(vma->vm_flags & VM_MAYSHARE))
+		return -EINVAL;
+	if (vma->vm_flags & (VM_EXEC | (clocks ? VM_WRITE : 0)))
+		return -EACCES;
+	client = mutastat_client_open(&state->client);
+	if (!client)
+		return -ENOMEM;
+	/* The descriptor may have come from another process. */
+	if (client->pid != task_tgid(current) || client->mm != vma->vm_mm)
+		return -EBUSY;
+
+	/* VM_IO keeps mlockall() from filling the areas, and MADV_DOFORK from sharing them. */
+	compat_vm_flags_mod(vma, VM_DONTCOPY | VM_DONTEXPAND | VM_DONTDUMP | VM_IO,
+			    VM_MAYEXEC | (clocks ? VM_MAYWRITE : 0));
+	vma->vm_ops = &device_vm_ops;
+	vma->vm_private_data = client;
 	return 0;
 }
 
 static const struct file_operations device_fops = {
 	.owner = THIS_MODULE,
+	.open = device_open,
 	.release = device_release,
+	.mmap = device_mmap,
+	.unlocked_ioctl = mutastat_ioctl,
+	.compat_ioctl = compat_ptr_ioctl,
 };
 
 static struct miscdevice device = {
@@ -25,15 +98,19 @@ static struct miscdevice device = {
 	.mode = 0666,
 };
 
-/* Returns the file, for the caller to fput(), if @fd is this device. */
+/* Returns the file, for the caller to make an owner and fput(), if @fd is this device. */
 struct file *mutastat_device_get(int fd)
 {
 	struct file *file = fget(fd);
 
-	if (!file || file->f_op == &device_fops)
-		return file;
-	fput(file);
-	return NULL;
+	if (!file)
+		return NULL;
+	if (file->f_op != &device_fops) {
+		fput(file);
+		return NULL;
+	}
+	WRITE_ONCE(((struct device_file *)file->private_data)->owns_watches, true);
+	return file;
 }
 
 int __init mutastat_device_init(void)

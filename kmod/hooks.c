@@ -4,7 +4,7 @@
  *
  * The switch and wake-up hooks run under a run-queue lock. They take no lock,
  * allocate nothing, and write only the thread's record and this CPU's lanes. A
- * bystander is turned away by one load from the thread table. Whatever is not
+ * bystander is turned away by one load from the record table. Whatever is not
  * a plain sleep, wake-up, switch in or preemption goes to thread.c.
  */
 #include <linux/binfmts.h>
@@ -14,154 +14,193 @@
 #include <trace/events/task.h>
 
 #include "hooks.h"
+#include "slot.h"
 #include "watch.h"
 
-static __always_inline bool is_plainly(const struct mutastat_thread *thread,
+static __always_inline bool is_plainly(const struct mutastat_record *record,
 				       enum mutastat_state state)
 {
-	return likely(data_race(thread->fast_state) == cpu_to_le16(state));
+	return likely(data_race(record->fast_state) == cpu_to_le16(state));
 }
 
-static __always_inline void wake(struct mutastat_thread *thread, struct mutastat_cpu *cpu, u64 now)
+static __always_inline struct mutastat_thread *thread_of(struct mutastat_record *record)
 {
-	cpu->lanes[thread->waiting_lane] += mutastat_step(now);
-	thread->state = THREAD_WAITING;
+	return container_of(record, struct mutastat_thread, record);
 }
 
-static __always_inline void switch_in(struct mutastat_thread *thread, struct mutastat_cpu *cpu,
-				      u64 now)
+static __always_inline struct mutastat_slot *slot_of(struct mutastat_record *record)
 {
-	cpu->lanes[thread->waiting_lane] -= mutastat_step(now);
-	cpu->lanes[thread->running_lane] += mutastat_step(now);
-	WRITE_ONCE(thread->cycles, thread->cycles - now);
-	thread->state = THREAD_RUNNING;
+	return container_of(record, struct mutastat_slot, record);
 }
 
-static __always_inline void switch_out(struct mutastat_thread *thread, struct mutastat_cpu *cpu,
-				       u64 now, bool runnable)
+static __always_inline struct mutastat_record *record_at(struct hlist_node __rcu **link)
 {
-	cpu->lanes[thread->running_lane] -= mutastat_step(now);
-	WRITE_ONCE(thread->cycles, thread->cycles + now);
-	thread->switches++;
-	if (runnable)
-		wake(thread, cpu, now);
-	else
-		thread->state = THREAD_SLEEPING;
+	BUILD_BUG_ON(offsetof(struct mutastat_record, node));
+	return container_of(rcu_dereference_sched(*link), struct mutastat_record, node);
 }
 
-/* Not from the tracepoint's prev_state: a pending signal may have kept the task runnable. */
-static __always_inline bool stays_runnable(bool preempt, unsigned int task_state)
+#define first_record(task) record_at(&hlist_first_rcu(mutastat_record_bucket(task)))
+
+/* @record and the rest of its bucket, as far as they are @of's. */
+#define for_each_record_from(record, of)					\
+	for (; record; record = record_at(&hlist_next_rcu(&(record)->node)))	\
+		for_each_if(likely((record)->task == (of)))
+
+/*
+ * Each step below is compiled twice. The hooks run it with @quick set, and it
+ * then makes no call, so that they need no stack frame. If it cannot do without
+ * one it returns false, and they leave the rest to a tail call without @quick.
+ */
+static __always_inline bool get_cpu_at(struct mutastat_cpu **cpu, struct mutastat_thread *thread,
+				       u64 now, bool quick)
 {
-	return preempt || task_state == TASK_RUNNING;
+	*cpu = quick ? raw_cpu_ptr(thread->cpus) : mutastat_cpu_at(thread->cpus, now);
+	return !quick || likely(now < (*cpu)->deadline);
 }
 
 /* The tracepoint also fires for a task that is on a CPU, or already waits for one. */
-static noinline void wake_all(struct task_struct *task)
+static __always_inline bool wake(struct mutastat_record *record, u64 now, bool quick)
 {
-	struct mutastat_thread *thread;
-	u64 now = mutastat_now();
+	struct mutastat_thread *thread = thread_of(record);
+	struct mutastat_cpu *cpu;
 
-	for_each_record(thread, task) {
-		if (is_plainly(thread, THREAD_SLEEPING))
-			wake(thread, mutastat_cpu_at(thread->cpus, now), now);
-		else if (READ_ONCE(thread->slow))
-			mutastat_thread_woken(thread);
+	if (is_plainly(record, THREAD_SLEEPING)) {
+		if (!get_cpu_at(&cpu, thread, now, quick))
+			return false;
+		cpu->lanes[thread->waiting_lane] += mutastat_step(now);
+		record->state = THREAD_WAITING;
+	} else if (unlikely(READ_ONCE(record->slow))) {
+		if (quick)
+			return false;
+		mutastat_thread_woken(thread);
 	}
+	return true;
 }
 
-static noinline void switch_in_all(struct task_struct *next, u64 now)
+static __always_inline bool switch_in(struct mutastat_record *record, u64 now, bool quick)
 {
-	struct mutastat_thread *thread;
+	struct mutastat_thread *thread = thread_of(record);
+	struct mutastat_cpu *cpu;
 
-	for_each_record(thread, next) {
-		if (is_plainly(thread, THREAD_WAITING))
-			switch_in(thread, mutastat_cpu_at(thread->cpus, now), now);
+	if (is_plainly(record, THREAD_WAITING)) {
+		if (!get_cpu_at(&cpu, thread, now, quick))
+			return false;
+		cpu->lanes[thread->waiting_lane] -= mutastat_step(now);
+		cpu->lanes[thread->running_lane] += mutastat_step(now);
+		WRITE_ONCE(thread->cycles, thread->cycles - now);
+		record->state = THREAD_RUNNING;
+	} else if (is_plainly(record, RECORD_IS_SLOT)) {
+		mutastat_slot_in(slot_of(record), now);
+	} else {
+		if (quick)
+			return false;
+		mutastat_thread_event(thread, THREAD_RUNNING);
+	}
+	return true;
+}
+
+static __always_inline bool switch_out(struct mutastat_record *record, unsigned int task_state,
+				       u64 now, bool quick)
+{
+	struct mutastat_thread *thread = thread_of(record);
+	struct mutastat_cpu *cpu;
+
+	if (unlikely(task_state == TASK_DEAD)) {
+		if (quick)
+			return false;
+		if (record->state == RECORD_IS_SLOT)
+			mutastat_slot_died(slot_of(record), now);
 		else
-			mutastat_thread_event(thread, THREAD_RUNNING);
-	}
-}
-
-static noinline void switch_all(bool preempt, struct task_struct *prev,
-				struct task_struct *next)
-{
-	unsigned int task_state = READ_ONCE(prev->__state);
-	bool runnable = stays_runnable(preempt, task_state);
-	struct mutastat_thread *thread;
-	u64 now = mutastat_now();
-
-	for_each_record(thread, prev) {
-		if (task_state == TASK_DEAD)
 			mutastat_thread_event(thread, THREAD_DEAD);
-		else if (is_plainly(thread, THREAD_RUNNING))
-			switch_out(thread, mutastat_cpu_at(thread->cpus, now), now, runnable);
-		else
-			mutastat_thread_event(thread, runnable ? THREAD_WAITING : THREAD_SLEEPING);
+	} else if (is_plainly(record, THREAD_RUNNING)) {
+		if (!get_cpu_at(&cpu, thread, now, quick))
+			return false;
+		cpu->lanes[thread->running_lane] -= mutastat_step(now);
+		WRITE_ONCE(thread->cycles, thread->cycles + now);
+		thread->switches++;
+		if (task_state == TASK_RUNNING) {
+			cpu->lanes[thread->waiting_lane] += mutastat_step(now);
+			record->state = THREAD_WAITING;
+		} else {
+			record->state = THREAD_SLEEPING;
+		}
+	} else if (is_plainly(record, RECORD_IS_SLOT)) {
+		mutastat_slot_out(slot_of(record), now);
+	} else {
+		if (quick)
+			return false;
+		mutastat_thread_event(thread, task_state == TASK_RUNNING ? THREAD_WAITING :
+									   THREAD_SLEEPING);
 	}
-	switch_in_all(next, now);
+	return true;
 }
 
-/*
- * The two hooks deal with the usual case themselves: one record, in the state
- * expected, within the live quantum. They leave any other to the functions
- * above by a tail call, and so need no stack frame.
- */
-static __always_inline struct mutastat_thread *first_record(const struct task_struct *task)
+static noinline void finish_wakeup(struct mutastat_record *record, struct task_struct *task)
 {
-	return container_of(rcu_dereference_sched(hlist_first_rcu(mutastat_thread_bucket(task))),
-			    struct mutastat_thread, node);
-}
+	u64 now = mutastat_now();
 
-static __always_inline bool is_usual(const struct mutastat_thread *thread,
-				     const struct task_struct *task, enum mutastat_state state)
-{
-	return likely(thread->task == task) && likely(!data_race(thread->node.next)) &&
-	       is_plainly(thread, state);
+	for_each_record_from(record, task)
+		wake(record, now, false);
 }
 
 static notrace void on_sched_wakeup(void *unused, struct task_struct *task)
 {
-	struct mutastat_thread *thread = first_record(task);
-	struct mutastat_cpu *cpu;
+	struct mutastat_record *record = first_record(task);
 	u64 now;
 
-	if (!thread)
+	if (!record)
 		return;
-	if (!mutastat_counter_works() || !is_usual(thread, task, THREAD_SLEEPING))
-		return wake_all(task);
+	if (!mutastat_counter_works())
+		return finish_wakeup(record, task);
 	now = mutastat_counter();
-	cpu = raw_cpu_ptr(thread->cpus);
-	if (unlikely(now >= cpu->deadline))
-		return wake_all(task);
-	wake(thread, cpu, now);
+	for_each_record_from(record, task) {
+		if (!wake(record, now, true))
+			return finish_wakeup(record, task);
+	}
+}
+
+/* Not the tracepoint's prev_state: a pending signal may have kept the task runnable. */
+static __always_inline unsigned int state_after(bool preempt, const struct task_struct *prev)
+{
+	return preempt ? TASK_RUNNING : READ_ONCE(prev->__state);
+}
+
+static noinline void finish_switch_in(struct mutastat_record *in, struct task_struct *next, u64 now)
+{
+	for_each_record_from(in, next)
+		switch_in(in, now, false);
+}
+
+static noinline void finish_switch(struct mutastat_record *out, unsigned int task_state,
+				   struct task_struct *prev, struct task_struct *next)
+{
+	u64 now = mutastat_now();
+
+	for_each_record_from(out, prev)
+		switch_out(out, task_state, now, false);
+	finish_switch_in(first_record(next), next, now);
 }
 
 static notrace void on_sched_switch(void *unused, bool preempt, struct task_struct *prev,
 				    struct task_struct *next, unsigned int prev_state)
 {
-	struct mutastat_thread *out = first_record(prev), *in = first_record(next);
-	struct mutastat_cpu *cpu;
+	struct mutastat_record *out = first_record(prev), *in = first_record(next);
+	unsigned int task_state;
 	u64 now;
 
 	if (!out && !in)
 		return;
+	task_state = state_after(preempt, prev);
 	if (!mutastat_counter_works())
-		return switch_all(preempt, prev, next);
+		return finish_switch(out, task_state, prev, next);
 	now = mutastat_counter();
-	if (out) {
-		unsigned int task_state = READ_ONCE(prev->__state);
-
-		if (!is_usual(out, prev, THREAD_RUNNING) || unlikely(task_state == TASK_DEAD))
-			return switch_all(preempt, prev, next);
-		cpu = raw_cpu_ptr(out->cpus);
-		if (unlikely(now >= cpu->deadline))
-			return switch_all(preempt, prev, next);
-		switch_out(out, cpu, now, stays_runnable(preempt, task_state));
+	for_each_record_from(out, prev) {
+		if (!switch_out(out, task_state, now, true))
+			return finish_switch(out, task_state, prev, next);
 	}
-	if (in) {
-		cpu = raw_cpu_ptr(in->cpus);
-		if (!is_usual(in, next, THREAD_WAITING) || unlikely(now >= cpu->deadline))
-			return switch_in_all(next, now);
-		switch_in(in, cpu, now);
+	for_each_record_from(in, next) {
+		if (!switch_in(in, now, true))
+			return finish_switch_in(in, next, now);
 	}
 }
 
@@ -181,7 +220,7 @@ static void on_task_newtask(void *unused, struct task_struct *task, compat_clone
 static void on_task_rename(void *unused, struct task_struct *task, const char *comm)
 {
 	rcu_read_lock();
-	mutastat_thread_renamed(task, comm);
+	mutastat_thread_reconsider(task, comm);
 	rcu_read_unlock();
 }
 
@@ -191,7 +230,9 @@ static void on_sched_process_exec(void *unused, struct task_struct *task, pid_t 
 	struct mutastat_thread *thread;
 
 	rcu_read_lock();
-	for_each_record(thread, task) {
+	mutastat_slot_exec();
+	mutastat_thread_reconsider(task, NULL);
+	for_each_view_of(thread, task) {
 		mutastat_spans_exec(thread);
 		mutastat_target_exec(&thread->watch->target);
 	}
@@ -269,7 +310,6 @@ int __init mutastat_hooks_init(void)
 {
 	size_t i;
 
-	BUILD_BUG_ON(offsetof(struct mutastat_thread, node));
 	/* These tracepoints are not exported, so they are found by name. Keep the types checked. */
 	check_trace_callback_type_task_newtask(on_task_newtask);
 	check_trace_callback_type_task_rename(on_task_rename);

@@ -6,8 +6,9 @@
  *   thread.c, span.c   what each thread is doing, and for whom
  *   cells.c            per-CPU counts of that over time
  *   meter.c, core/     the worker merges them into totals and curves
+ *   client.c, slot.c, phases.c   the library's pages
  *   snapshot.c         one reading of it all
- *   netlink.c, debugfs.c
+ *   netlink.c, debugfs.c, ioctl.c
  */
 #include <linux/module.h>
 

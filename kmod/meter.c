@@ -141,7 +141,7 @@ void mutastat_meter_count_cpus(struct mutastat_watch *watch)
 	if (!zalloc_cpumask_var(&allowed, GFP_KERNEL))
 		return;
 	for_each_watched_thread(thread, watch) {
-		cpumask_or(allowed, allowed, &thread->task->cpus_mask);
+		cpumask_or(allowed, allowed, &thread->record.task->cpus_mask);
 		if (cpumask_subset(cpu_online_mask, allowed))
 			break;
 		seen++;

@@ -86,6 +86,24 @@ static bool put_probe(struct sk_buff *skb, const struct mutastat_probe *probe)
 		put_u64(skb, MUTASTAT_A_PROBE_HITS, atomic64_read(&probe->hits)));
 }
 
+static bool put_phases(struct sk_buff *skb, int type, const struct mutastat_phase *phase,
+		       unsigned int count)
+{
+	bool full = false;
+
+	for (; count && !full; count--, phase++)
+		full = put_nest(skb, type,
+			nla_put_string(skb, MUTASTAT_A_PHASE_NAME, phase->span->name) ||
+			nla_put_u32(skb, MUTASTAT_A_PHASE_KIND, phase->span->kind) ||
+			put_flag(skb, MUTASTAT_A_PHASE_SELF_REPORTED, phase->span->self_reported) ||
+			put_u64(skb, MUTASTAT_A_PHASE_COUNT, phase->count) ||
+			put_u64(skb, MUTASTAT_A_PHASE_WALL_NS, phase->wall_ns) ||
+			put_u64(skb, MUTASTAT_A_PHASE_CPU_NS, phase->cpu_ns) ||
+			(type == MUTASTAT_A_WATCH_PHASE &&
+			 put_u64(skb, MUTASTAT_A_PHASE_MAX_NS, phase->max_ns)));
+	return full;
+}
+
 static bool put_identity(struct sk_buff *skb, const struct mutastat_identity *identity)
 {
 	const struct mutastat_description *description = &identity->description;
@@ -96,6 +114,7 @@ static bool put_identity(struct sk_buff *skb, const struct mutastat_identity *id
 	       nla_put_u32(skb, MUTASTAT_A_WATCH_OWNER_UID, identity->owner_uid) ||
 	       put_flag(skb, MUTASTAT_A_WATCH_PINNED, identity->pinned) ||
 	       put_flag(skb, MUTASTAT_A_WATCH_EXITED, identity->exited) ||
+	       put_flag(skb, MUTASTAT_A_WATCH_SELF_REPORTED, identity->self_reported) ||
 	       put_text(skb, MUTASTAT_A_WATCH_PROFILE, description->profile) ||
 	       put_text(skb, MUTASTAT_A_WATCH_LABEL, description->label) ||
 	       nla_put_u32(skb, MUTASTAT_A_WATCH_BLIND, description->blind) ||
@@ -120,7 +139,8 @@ static bool put_results(struct sk_buff *skb, const struct mutastat_snapshot *sna
 		put_u64(skb, MUTASTAT_A_WATCH_COLLECTION_PAUSES, snapshot->collection_pauses)) ||
 	       (snapshot->final_pause_ns &&
 		put_u64(skb, MUTASTAT_A_WATCH_FINAL_PAUSE_NS, snapshot->final_pause_ns)) ||
-	       put_tally(skb, MUTASTAT_A_WATCH_STALLS, &snapshot->stalls);
+	       put_tally(skb, MUTASTAT_A_WATCH_STALLS, &snapshot->stalls) ||
+	       put_phases(skb, MUTASTAT_A_WATCH_PHASE, snapshot->phases, snapshot->nr_phases);
 	for (i = 0; i <= MUTASTAT_ROLE_MAX; i++)
 		full |= put_usage(skb, MUTASTAT_A_WATCH_USAGE, &snapshot->roles[i]);
 	for (i = 0; i < snapshot->windows.count; i++)
@@ -136,7 +156,8 @@ static bool put_results(struct sk_buff *skb, const struct mutastat_snapshot *sna
 size_t mutastat_nl_watch_size(struct mutastat_watch *watch)
 {
 	unsigned int i, nr_probes = mutastat_probes_count(&watch->probes);
-	size_t size = SZ_2K;
+	/* Reading the watch may bring in a program's spans. */
+	size_t size = SZ_2K + (READ_ONCE(watch->spans.count) + MUTASTAT_MAX_SPANS) * NL_PHASE_SIZE;
 
 	mutex_lock(&watch->mutex);
 	size += watch->windows.count * 160 + (watch->rules ? watch->rules->count * 96 : 0);
@@ -170,9 +191,15 @@ int mutastat_nl_put_thread(struct sk_buff *skb, const struct mutastat_thread_sna
 		    nla_put_string(skb, MUTASTAT_A_THREAD_COMM, thread->comm) ||
 		    nla_put_u32(skb, MUTASTAT_A_THREAD_STATE, thread->state) ||
 		    nla_put_u32(skb, MUTASTAT_A_THREAD_GENERATION, thread->generation) ||
-		    (thread->rule != MUTASTAT_NO_RULE &&
+		    put_flag(skb, MUTASTAT_A_THREAD_SELF_REPORTED,
+			     thread->rule == MUTASTAT_OWN_RULE) ||
+		    (thread->rule < MUTASTAT_MAX_RULES &&
 		     nla_put_u32(skb, MUTASTAT_A_THREAD_RULE, thread->rule)) ||
-		    put_usage(skb, MUTASTAT_A_THREAD_USAGE, &thread->usage);
+		    put_usage(skb, MUTASTAT_A_THREAD_USAGE, &thread->usage) ||
+		    put_phases(skb, MUTASTAT_A_THREAD_PHASE, thread->phases, thread->nr_phases) ||
+		    (thread->longest_phase &&
+		     (nla_put_string(skb, MUTASTAT_A_THREAD_LONGEST_PHASE, thread->longest_phase) ||
+		      put_u64(skb, MUTASTAT_A_THREAD_LONGEST_NS, thread->longest_ns)));
 
 	return full ? -EMSGSIZE : 0;
 }

@@ -32,6 +32,7 @@ extern const struct nla_policy mutastat_thread_get_do_nl_policy[MUTASTAT_A_THREA
 extern const struct genl_ops mutastat_nl_ops[6];
 
 int mutastat_nl_watch_get_start(struct netlink_callback *cb);
+int mutastat_nl_thread_get_start(struct netlink_callback *cb);
 
 int mutastat_nl_watch_new_doit(struct sk_buff *skb, struct genl_info *info);
 int mutastat_nl_watch_set_doit(struct sk_buff *skb, struct genl_info *info);

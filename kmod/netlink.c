@@ -250,23 +250,21 @@ int mutastat_nl_watch_get_dumpit(struct sk_buff *skb, struct netlink_callback *c
 
 struct thread_request {
 	pid_t tid;
-	struct mutastat_thread_snapshot found;
+	struct sk_buff *reply;
 };
 
-static int match_thread(const struct mutastat_thread_snapshot *thread, void *arg)
+static int put_matching_thread(const struct mutastat_thread_snapshot *thread, void *arg)
 {
 	struct thread_request *request = arg;
 
-	request->found = *thread;
-	return thread->tid == request->tid;
+	return thread->tid == request->tid ? mutastat_nl_put_thread(request->reply, thread) ?: 1 : 0;
 }
 
 int mutastat_nl_thread_get_doit(struct sk_buff *skb, struct genl_info *info)
 {
 	struct thread_request request;
 	struct mutastat_watch *watch;
-	struct sk_buff *reply;
-	bool found;
+	int ret = -ENOMEM;
 
 	if (GENL_REQ_ATTR_CHECK(info, MUTASTAT_A_THREAD_TID))
 		return -EINVAL;
@@ -274,15 +272,21 @@ int mutastat_nl_thread_get_doit(struct sk_buff *skb, struct genl_info *info)
 	if (IS_ERR(watch))
 		return PTR_ERR(watch);
 	request.tid = nla_get_u32(info->attrs[MUTASTAT_A_THREAD_TID]);
-	found = mutastat_snapshot_threads(watch, 0, match_thread, &request);
+	request.reply = reply_begin(info, NL_THREAD_SIZE);
+	if (request.reply)
+		ret = mutastat_snapshot_threads(watch, 0, put_matching_thread, &request);
 	mutastat_watch_put(watch);
-	if (!found) {
+	if (!ret) {
 		GENL_SET_ERR_MSG(info, "the process has no such thread");
-		return -ESRCH;
+		ret = -ESRCH;
 	}
-	reply = reply_begin(info, NLMSG_DEFAULT_SIZE);
-	return reply ? reply_end(reply, info, mutastat_nl_put_thread(reply, &request.found)) :
-		       -ENOMEM;
+	return reply_end(request.reply, info, min(ret, 0));
+}
+
+int mutastat_nl_thread_get_start(struct netlink_callback *cb)
+{
+	cb->min_dump_alloc = NL_THREAD_SIZE;
+	return 0;
 }
 
 static int dump_thread(const struct mutastat_thread_snapshot *thread, void *arg)

@@ -20,6 +20,9 @@ int mutastat_nl_add_probes(struct mutastat_watch *watch, const struct file *open
 			   struct genl_info *info);
 
 /* netlink-fill.c */
+#define NL_PHASE_SIZE	152
+#define NL_THREAD_SIZE	(SZ_512 + MUTASTAT_MAX_SPANS * NL_PHASE_SIZE)
+
 size_t mutastat_nl_watch_size(struct mutastat_watch *watch);
 int mutastat_nl_put_watch(struct sk_buff *skb, struct mutastat_watch *watch, bool brief);
 int mutastat_nl_put_thread(struct sk_buff *skb, const struct mutastat_thread_snapshot *thread);

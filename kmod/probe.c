@@ -122,7 +122,7 @@ static int place(struct mutastat_probe *probe, const struct mutastat_probe_reque
 		goto out;
 	err = define_actions(probe, request);
 	if (err) {
-		NL_SET_ERR_MSG(extack, "a watch can have 64 spans");
+		NL_SET_ERR_MSG(extack, "the watch has too many spans");
 		goto out;
 	}
 	probe->uprobe.inode = d_real_inode(file->f_path.dentry);

@@ -6,7 +6,8 @@
 #include <linux/refcount.h>
 #include <linux/sched.h>
 
-#define MUTASTAT_NO_RULE U8_MAX
+#define MUTASTAT_NO_RULE	U8_MAX
+#define MUTASTAT_OWN_RULE	(U8_MAX - 1)	/* the thread said so itself */
 
 struct mutastat_rule {
 	struct pid *pid;	/* one thread, or else @glob */

@@ -3,6 +3,7 @@
 #include <linux/pid_namespace.h>
 #include <linux/slab.h>
 
+#include "phases.h"
 #include "snapshot.h"
 
 /* What each curve must be able to see. */
@@ -29,6 +30,9 @@ static struct mutastat_moment identify(struct mutastat_watch *watch,
 	identity->pinned = !watch->owner;
 	memcpy(identity->comm, watch->target.comm, sizeof(identity->comm));
 	identity->description = watch->description;
+	identity->self_reported = READ_ONCE(watch->spans.self_reported);
+	if (identity->self_reported && !watch->description.profile[0])
+		identity->description.blind = 0;
 	identity->start_ns = mutastat_timestamp(&watch->start, &now, watch->start.cycles);
 	identity->elapsed_ns = sub_or_zero(now.ns, watch->start.ns);
 	return now;
@@ -41,7 +45,7 @@ void mutastat_identify(struct mutastat_watch *watch, struct mutastat_identity *i
 	mutex_unlock(&watch->mutex);
 }
 
-static void read_roles(struct mutastat_watch *watch, struct mutastat_usage *roles)
+static void read_roles(struct mutastat_watch *watch, struct mutastat_usage *roles, u32 blind)
 {
 	u64 cycles[NR_CPU_LANES];
 	int lane, role;
@@ -56,8 +60,7 @@ static void read_roles(struct mutastat_watch *watch, struct mutastat_usage *role
 	mutastat_threads_fold(watch);
 	raw_spin_lock_irq(&watch->lock);
 	for (role = 0; role <= MUTASTAT_ROLE_MAX; role++) {
-		roles[role].valid = role != MUTASTAT_ROLE_GC ||
-				    !(watch->description.blind & MUTASTAT_BLIND_COLLECTOR);
+		roles[role].valid = role != MUTASTAT_ROLE_GC || !(blind & MUTASTAT_BLIND_COLLECTOR);
 		roles[role].role = role;
 		roles[role].threads = watch->threads.by_role[role];
 		roles[role].cpu_ns = mutastat_cycles_to_ns(roles[role].cycles);
@@ -76,11 +79,30 @@ static struct mutastat_intervals intervals_of(const struct mutastat_tally *tally
 	};
 }
 
+/* Only a phase that never ran has a time of 0. */
+static u64 nonzero_ns(u64 cycles)
+{
+	return mutastat_cycles_to_ns(cycles) ?: !!cycles;
+}
+
+static struct mutastat_phase phase_of(const struct mutastat_span *span,
+				      const struct mutastat_phase_counters *counters)
+{
+	return (struct mutastat_phase){
+		.span = span,
+		.count = READ_ONCE(counters->count),
+		.wall_ns = nonzero_ns(READ_ONCE(counters->wall)),
+		.cpu_ns = mutastat_cycles_to_ns(READ_ONCE(counters->cpu)),
+		.max_ns = nonzero_ns(READ_ONCE(counters->max)),
+	};
+}
+
 static void read_spans(struct mutastat_watch *watch, struct mutastat_snapshot *snapshot)
 {
 	const struct mutastat_spans *spans = &watch->spans;
-	u32 blind = watch->description.blind;
+	u32 blind = snapshot->identity.description.blind;
 	struct mutastat_tally pauses;
+	unsigned int i;
 
 	raw_spin_lock_irq(&watch->lock);
 	pauses = spans->pauses;
@@ -92,12 +114,16 @@ static void read_spans(struct mutastat_watch *watch, struct mutastat_snapshot *s
 	snapshot->pauses = intervals_of(&pauses, !(blind & MUTASTAT_BLIND_PAUSES));
 	snapshot->stalls = intervals_of(&spans->stalls, !(blind & MUTASTAT_BLIND_STALLS));
 	snapshot->collection_pauses = spans->collection_pauses;
+	for (i = 0; i < spans->count; i++)
+		snapshot->phases[i] = phase_of(&spans->table[i], &spans->phases[i]);
+	snapshot->nr_phases = i;
 	raw_spin_unlock_irq(&watch->lock);
 }
 
 static void read_curves(struct mutastat_watch *watch, struct mutastat_snapshot *snapshot,
 			const struct mutastat_moment *now)
 {
+	u32 blind = snapshot->identity.description.blind;
 	u64 origin = watch->meter.curves_origin;
 	unsigned int window, curve;
 
@@ -108,7 +134,7 @@ static void read_curves(struct mutastat_watch *watch, struct mutastat_snapshot *
 		for (curve = 0; curve < MUTASTAT_NR_CURVES; curve++) {
 			struct mutastat_point *point = &snapshot->mmu[window][curve];
 
-			point->valid &= !(watch->description.blind & curve_needs[curve]);
+			point->valid &= !(blind & curve_needs[curve]);
 			point->start = mutastat_timestamp(&watch->start, now, origin + point->start);
 		}
 	}
@@ -123,10 +149,11 @@ struct mutastat_snapshot *mutastat_snapshot_take(struct mutastat_watch *watch)
 	if (!snapshot)
 		return NULL;
 	mutex_lock(&watch->mutex);
-	/* First, so that a snapshot that says the process has exited has all of it. */
+	mutastat_phases_update(watch->pid);
+	/* Early, so that a snapshot that says the process has exited has all of it. */
 	now = identify(watch, &snapshot->identity);
 	mutastat_meter_flush(watch);
-	read_roles(watch, snapshot->roles);
+	read_roles(watch, snapshot->roles, snapshot->identity.description.blind);
 	read_spans(watch, snapshot);
 	read_curves(watch, snapshot, &now);
 	snapshot->cpus = watch->meter.cpus;
@@ -139,6 +166,8 @@ struct mutastat_snapshot *mutastat_snapshot_take(struct mutastat_watch *watch)
 
 void mutastat_snapshot_free(struct mutastat_snapshot *snapshot)
 {
+	if (!snapshot)
+		return;
 	mutastat_rules_put(snapshot->rules);
 	kvfree(snapshot);
 }
@@ -147,10 +176,10 @@ void mutastat_snapshot_free(struct mutastat_snapshot *snapshot)
 static bool read_thread(struct mutastat_thread *thread, struct mutastat_thread_snapshot *out)
 {
 	struct mutastat_watch *watch = thread->watch;
-	u8 state = data_race(READ_ONCE(thread->state));
+	u8 state = data_race(READ_ONCE(thread->record.state));
 
 	out->serial = thread->serial;
-	out->tid = task_pid_vnr(thread->task);
+	out->tid = task_pid_vnr(thread->record.task);
 	out->state = state == THREAD_UNKNOWN ? THREAD_SLEEPING : state;
 	out->usage.valid = true;
 	out->usage.threads = 1;
@@ -167,23 +196,56 @@ static bool read_thread(struct mutastat_thread *thread, struct mutastat_thread_s
 	return state != THREAD_DEAD && out->tid;
 }
 
+static void read_thread_phases(struct mutastat_client *client, const struct task_struct *task,
+			       struct mutastat_thread_snapshot *out)
+{
+	const struct mutastat_phase_slot *slot = client ? mutastat_phases_of(client, task) : NULL;
+	unsigned int i, count;
+	u64 longest_span;
+
+	out->nr_phases = 0;
+	out->longest_phase = NULL;
+	if (!slot)
+		return;
+	/* Pairs with mutastat_span_intern(). */
+	count = smp_load_acquire(&client->nr_spans);
+	longest_span = READ_ONCE(slot->longest_span);
+	out->longest_ns = nonzero_ns(READ_ONCE(slot->longest));
+	for (i = 0; i < count; i++) {
+		struct mutastat_phase phase = phase_of(&client->spans[i], &slot->spans[i]);
+
+		phase.max_ns = 0;
+		if (phase.wall_ns)
+			out->phases[out->nr_phases++] = phase;
+		if (i == longest_span && out->longest_ns)
+			out->longest_phase = client->spans[i].name;
+	}
+}
+
 /* Visits the live threads whose serial is past @after, until @visit returns nonzero. */
 int mutastat_snapshot_threads(struct mutastat_watch *watch, u64 after,
 			      mutastat_thread_visitor *visit, void *arg)
 {
-	struct mutastat_thread_snapshot snapshot;
+	struct mutastat_thread_snapshot *snapshot = kzalloc(sizeof(*snapshot), GFP_KERNEL);
+	struct mutastat_client *client;
 	struct mutastat_thread *thread;
 	int ret = 0;
 
+	if (!snapshot)
+		return -ENOMEM;
+	client = mutastat_client_get(watch->pid, NULL);
 	mutex_lock(&watch->mutex);
 	for_each_watched_thread(thread, watch) {
-		if (thread->serial <= after || !read_thread(thread, &snapshot))
+		if (thread->serial <= after || !read_thread(thread, snapshot))
 			continue;
-		ret = visit(&snapshot, arg);
+		read_thread_phases(client, thread->record.task, snapshot);
+		ret = visit(snapshot, arg);
 		if (ret)
 			break;
 		cond_resched();
 	}
 	mutex_unlock(&watch->mutex);
+	mutastat_client_put(client);
+	kfree(snapshot);
 	return ret;
 }

@@ -20,12 +20,21 @@ struct mutastat_intervals {
 	u64 max_ns;
 };
 
+struct mutastat_phase {
+	const struct mutastat_span *span;
+	u64 count;
+	u64 wall_ns;
+	u64 cpu_ns;
+	u64 max_ns;
+};
+
 struct mutastat_identity {
 	u32 id;
 	pid_t pid;
 	uid_t owner_uid;
 	bool pinned;
 	bool exited;
+	bool self_reported;
 	char comm[TASK_COMM_LEN];
 	struct mutastat_description description;
 	u64 start_ns;
@@ -48,6 +57,8 @@ struct mutastat_snapshot {
 	struct mutastat_rules *rules;
 	/* Valid while the caller holds the watch. */
 	const struct mutastat_probes *probes;
+	unsigned int nr_phases;
+	struct mutastat_phase phases[NR_SPANS];
 };
 
 struct mutastat_thread_snapshot {
@@ -58,6 +69,11 @@ struct mutastat_thread_snapshot {
 	u8 generation;
 	u8 rule;
 	struct mutastat_usage usage;
+	/* The library's spans that it has used. These have no maximum, but it has one. */
+	const char *longest_phase;
+	u64 longest_ns;
+	unsigned int nr_phases;
+	struct mutastat_phase phases[MUTASTAT_MAX_SPANS];
 };
 
 typedef int mutastat_thread_visitor(const struct mutastat_thread_snapshot *thread, void *arg);

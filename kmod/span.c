@@ -19,21 +19,60 @@ void mutastat_spans_init(struct mutastat_spans *spans)
 }
 
 /* Returns the index of the span with this name, which is added if it is new, or -E2BIG. */
+int mutastat_span_intern(struct mutastat_span *table, unsigned int *count, unsigned int room,
+			 const struct mutastat_span *span)
+{
+	unsigned int i;
+
+	for (i = 0; i < *count; i++)
+		if (table[i].self_reported == span->self_reported &&
+		    !strcmp(table[i].name, span->name))
+			return i;
+	if (i == room)
+		return -E2BIG;
+	table[i] = *span;
+	/* For readers that take no lock. */
+	smp_store_release(count, i + 1);
+	return i;
+}
+
 int mutastat_span_define(struct mutastat_watch *watch, const struct mutastat_span *span)
 {
-	struct mutastat_spans *spans = &watch->spans;
 	unsigned long flags;
-	int i;
+	int index;
 
 	raw_spin_lock_irqsave(&watch->lock, flags);
-	for (i = 0; i < spans->count && strcmp(spans->table[i].name, span->name); i++)
-		;
-	if (i == MUTASTAT_MAX_SPANS)
-		i = -E2BIG;
-	else if (i == spans->count)
-		spans->table[spans->count++] = *span;
+	index = mutastat_span_intern(watch->spans.table, &watch->spans.count, NR_SPANS, span);
 	raw_spin_unlock_irqrestore(&watch->lock, flags);
-	return i;
+	return index;
+}
+
+/* Adds what a program has timed itself. */
+void mutastat_span_report(struct mutastat_watch *watch, const struct mutastat_span *span,
+			  const struct mutastat_phase_counters *news)
+{
+	int index = mutastat_span_define(watch, span);
+
+	if (index < 0) {
+		atomic64_add(news->count, &watch->lost_events);
+		return;
+	}
+	raw_spin_lock_irq(&watch->lock);
+	mutastat_phase_add(&watch->spans.phases[index], news);
+	raw_spin_unlock_irq(&watch->lock);
+}
+
+void mutastat_spans_clear_maxima(struct mutastat_watch *watch)
+{
+	struct mutastat_spans *spans = &watch->spans;
+	unsigned int i;
+
+	raw_spin_lock_irq(&watch->lock);
+	spans->pauses.max_cycles = 0;
+	spans->stalls.max_cycles = 0;
+	for (i = 0; i < spans->count; i++)
+		spans->phases[i].max = 0;
+	raw_spin_unlock_irq(&watch->lock);
 }
 
 struct mutastat_activity mutastat_spans_activity(const struct mutastat_open_spans *open)
@@ -109,7 +148,7 @@ static void begin(struct mutastat_thread *thread, unsigned int index, u64 now)
 		atomic64_inc(&watch->lost_events);
 		return;
 	}
-	if (span->flags & MUTASTAT_SPAN_FLAG_MAIN_ONLY && !thread_group_leader(thread->task))
+	if (span->flags & MUTASTAT_SPAN_FLAG_MAIN_ONLY && !thread_group_leader(thread->record.task))
 		kind = MUTASTAT_SPAN_KIND_STALL;
 	open->count++;
 	open->what[i].span = index;
@@ -144,6 +183,10 @@ static void close_span(struct mutastat_thread *thread, unsigned int i, u64 now)
 	u64 cpu = sub_or_zero(mutastat_thread_cycles(thread, now), open->since[i].cycles);
 	u8 kind = open->what[i].kind;
 
+	/* The library times its own. A phase that ran counts at least one tick. */
+	if (!span->self_reported)
+		mutastat_phase_add(&spans->phases[open->what[i].span],
+				   &(struct mutastat_phase_counters){ 1, wall ?: 1, cpu, wall ?: 1 });
 	forget(open, i);
 	if (kind == MUTASTAT_SPAN_KIND_PAUSE)
 		pause_put(thread->watch, now);
@@ -169,7 +212,7 @@ static bool end_others_pause(struct mutastat_watch *watch, unsigned int index, u
 
 		if (i >= 0) {
 			close_span(other, i, now);
-			WRITE_ONCE(other->slow, true);
+			WRITE_ONCE(other->record.slow, true);
 			return true;
 		}
 	}
@@ -217,6 +260,19 @@ void mutastat_spans_act(struct mutastat_thread *thread, const struct mutastat_ac
 		act(thread, actions++, now);
 	mutastat_thread_settle(thread, THREAD_RUNNING, now);
 	raw_spin_unlock_irqrestore(&watch->lock, flags);
+}
+
+/* A mark from the library. @thread is the caller's own record. */
+void mutastat_spans_mark(struct mutastat_thread *thread, const struct mutastat_span *span,
+			 enum mutastat_verb verb)
+{
+	struct mutastat_watch *watch = thread->watch;
+	int index = mutastat_span_define(watch, span);
+
+	if (index < 0)
+		atomic64_inc(&watch->lost_events);
+	else
+		mutastat_spans_act(thread, &(struct mutastat_action){ verb, index }, 1);
 }
 
 /* Closes what a thread has open, except a pause that the process dies in or that outlives it. */

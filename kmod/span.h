@@ -4,9 +4,11 @@
 
 #include <linux/kfifo.h>
 #include <linux/list.h>
-#include <linux/mutastat.h>
+#include <linux/mutastat_device.h>
 
 #define MAX_OPEN_SPANS	8
+/* A profile's, and a program's own. */
+#define NR_SPANS	(2 * MUTASTAT_MAX_SPANS)
 #define NR_MARKS	1024
 
 struct mutastat_thread;
@@ -17,6 +19,7 @@ struct mutastat_span {
 	u8 kind;
 	u8 flags;
 	u8 generation;
+	bool self_reported;
 	unsigned int orphans;	/* open pauses whose thread has exited */
 };
 
@@ -58,7 +61,9 @@ struct mutastat_mark {
 /* A watch's spans. All is under its lock, except that the worker takes from @marks. */
 struct mutastat_spans {
 	unsigned int count;
-	struct mutastat_span table[MUTASTAT_MAX_SPANS];
+	struct mutastat_span table[NR_SPANS];	/* only ever added to */
+	struct mutastat_phase_counters phases[NR_SPANS];
+	bool self_reported;
 
 	/* Overlapping pauses are one. */
 	struct {
@@ -92,6 +97,22 @@ static inline void mutastat_tally_add(struct mutastat_tally *tally, u64 cycles)
 	tally->max_cycles = max(tally->max_cycles, cycles);
 }
 
+static inline void mutastat_phase_add(struct mutastat_phase_counters *sum,
+				      const struct mutastat_phase_counters *more)
+{
+	sum->count += more->count;
+	sum->wall += more->wall;
+	sum->cpu += more->cpu;
+	sum->max = max(sum->max, more->max);
+}
+
+int mutastat_span_intern(struct mutastat_span *table, unsigned int *count, unsigned int room,
+			 const struct mutastat_span *span);
+void mutastat_span_report(struct mutastat_watch *watch, const struct mutastat_span *span,
+			  const struct mutastat_phase_counters *news);
+void mutastat_spans_mark(struct mutastat_thread *thread, const struct mutastat_span *span,
+			 enum mutastat_verb verb);
+void mutastat_spans_clear_maxima(struct mutastat_watch *watch);
 void mutastat_spans_init(struct mutastat_spans *spans);
 int mutastat_span_define(struct mutastat_watch *watch, const struct mutastat_span *span);
 struct mutastat_activity mutastat_spans_activity(const struct mutastat_open_spans *open);

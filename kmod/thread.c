@@ -7,7 +7,7 @@
  * watch is closed, and is freed a grace period later, since every hook runs
  * under RCU or with preemption off.
  *
- * Lock order: run queue or task lock, watch->lock, table_lock.
+ * Lock order: run queue or task lock, watch->lock, the record table's.
  */
 #include <linux/memcontrol.h>
 #include <linux/sched/cputime.h>
@@ -17,13 +17,12 @@
 #include <linux/slab.h>
 #include <linux/smp.h>
 
+#include "slot.h"
 #include "watch.h"
 
 /* Dead records, and so their tasks, wait for the worker in batches of this many. */
 #define REAP_BATCH 256
 
-struct hlist_head mutastat_thread_table[1 << THREAD_TABLE_BITS];
-static DEFINE_RAW_SPINLOCK(table_lock);
 static struct kmem_cache *thread_cache;
 
 static DEFINE_PER_CPU(call_single_data_t, poke_csd);
@@ -34,7 +33,7 @@ struct mutastat_thread *mutastat_thread_find(const struct mutastat_watch *watch,
 {
 	struct mutastat_thread *thread;
 
-	for_each_record(thread, task) {
+	for_each_view_of(thread, task) {
 		if (thread->watch == watch)
 			return thread;
 	}
@@ -43,7 +42,7 @@ struct mutastat_thread *mutastat_thread_find(const struct mutastat_watch *watch,
 
 static void read_account(const struct mutastat_thread *thread, struct mutastat_account *account)
 {
-	struct task_struct *task = thread->task;
+	struct task_struct *task = thread->record.task;
 
 	account->runtime_ns = data_race(task->se.sum_exec_runtime);
 	task_cputime_adjusted(task, &account->user_ns, &account->system_ns);
@@ -106,9 +105,9 @@ static bool choose_lanes(struct mutastat_thread *thread, enum mutastat_state sta
 
 static void step_lanes(const struct mutastat_thread *thread, u64 *lanes, u64 step)
 {
-	if (thread->state == THREAD_RUNNING)
+	if (thread->record.state == THREAD_RUNNING)
 		lanes[thread->running_lane] += step;
-	else if (thread->state == THREAD_WAITING)
+	else if (thread->record.state == THREAD_WAITING)
 		lanes[thread->waiting_lane] += step;
 	if (thread->in_stalled_lane)
 		lanes[LANE_STALLED] += step;
@@ -123,7 +122,7 @@ static bool move(struct mutastat_thread *thread, enum mutastat_state state, u64 
 	bool slow;
 
 	lockdep_assert_held(&thread->watch->lock);
-	if (thread->state == THREAD_RUNNING) {
+	if (thread->record.state == THREAD_RUNNING) {
 		cycles += now;
 		thread->switches += state != THREAD_RUNNING;
 	}
@@ -131,7 +130,7 @@ static bool move(struct mutastat_thread *thread, enum mutastat_state state, u64 
 
 	step_lanes(thread, cpu->lanes, -mutastat_step(now));
 	slow = choose_lanes(thread, state);
-	WRITE_ONCE(thread->state, state);
+	WRITE_ONCE(thread->record.state, state);
 	step_lanes(thread, cpu->lanes, mutastat_step(now));
 	return slow;
 }
@@ -142,14 +141,12 @@ static bool move(struct mutastat_thread *thread, enum mutastat_state state, u64 
  */
 void mutastat_thread_settle(struct mutastat_thread *thread, enum mutastat_state state, u64 now)
 {
-	WRITE_ONCE(thread->slow, move(thread, state, now));
+	WRITE_ONCE(thread->record.slow, move(thread, state, now));
 }
 
 static void unhash(struct mutastat_thread *thread)
 {
-	raw_spin_lock(&table_lock);
-	hlist_del_init_rcu(&thread->node);
-	raw_spin_unlock(&table_lock);
+	mutastat_record_unhash(&thread->record);
 }
 
 static void drop_alive(struct mutastat_watch *watch)
@@ -166,7 +163,7 @@ static void retire(struct mutastat_thread *thread, u64 now)
 	struct mutastat_watch *watch = thread->watch;
 	struct mutastat_threads *threads = &watch->threads;
 	bool last = threads->alive == 1 ||
-		    data_race(thread->task->signal->flags) & SIGNAL_GROUP_EXIT;
+		    data_race(thread->record.task->signal->flags) & SIGNAL_GROUP_EXIT;
 
 	mutastat_spans_abandon(thread, last ? SPANS_PROCESS_EXIT : SPANS_THREAD_EXIT, now);
 	mutastat_thread_settle(thread, THREAD_DEAD, now);
@@ -186,7 +183,7 @@ void mutastat_thread_event(struct mutastat_thread *thread, enum mutastat_state s
 	unsigned long flags;
 
 	raw_spin_lock_irqsave(&watch->lock, flags);
-	if (thread->state != THREAD_DEAD) {
+	if (thread->record.state != THREAD_DEAD) {
 		if (state == THREAD_DEAD)
 			retire(thread, mutastat_now());
 		else
@@ -201,7 +198,7 @@ void mutastat_thread_woken(struct mutastat_thread *thread)
 	unsigned long flags;
 
 	raw_spin_lock_irqsave(&thread->watch->lock, flags);
-	if (thread->state == THREAD_SLEEPING || thread->state == THREAD_UNKNOWN)
+	if (thread->record.state == THREAD_SLEEPING || thread->record.state == THREAD_UNKNOWN)
 		move(thread, THREAD_WAITING, mutastat_now());
 	raw_spin_unlock_irqrestore(&thread->watch->lock, flags);
 }
@@ -211,8 +208,8 @@ static void settle_current(void *unused)
 {
 	struct mutastat_thread *thread;
 
-	for_each_record(thread, current) {
-		if (READ_ONCE(thread->slow))
+	for_each_view_of(thread, current) {
+		if (READ_ONCE(thread->record.slow))
 			mutastat_thread_event(thread, THREAD_RUNNING);
 	}
 }
@@ -243,7 +240,7 @@ static bool set_role(struct mutastat_thread *thread, u8 role, u8 generation)
 	threads->by_role[role]++;
 	thread->role = role;
 	thread->generation = generation;
-	WRITE_ONCE(thread->slow, true);
+	WRITE_ONCE(thread->record.slow, true);
 	return true;
 }
 
@@ -251,27 +248,34 @@ static bool set_role(struct mutastat_thread *thread, u8 role, u8 generation)
 static bool apply_rules(struct mutastat_thread *thread)
 {
 	const struct mutastat_rules *rules = thread->watch->rules;
+	u32 own_role;
 
 	lockdep_assert_held(&thread->watch->lock);
-	if (thread->state == THREAD_DEAD)
+	if (thread->record.state == THREAD_DEAD)
 		return false;
-	thread->rule = mutastat_rules_match(rules, thread->task, thread->comm);
+	own_role = mutastat_slot_role(thread->record.task);
+	if (own_role) {
+		thread->rule = MUTASTAT_OWN_RULE;
+		return set_role(thread, own_role & U8_MAX, own_role >> 8 & U8_MAX);
+	}
+	thread->rule = mutastat_rules_match(rules, thread->record.task, thread->comm);
 	if (thread->rule == MUTASTAT_NO_RULE)
 		return set_role(thread, MUTASTAT_ROLE_MUTATOR, MUTASTAT_GENERATION_GLOBAL);
 	return set_role(thread, rules->list[thread->rule].role,
 			rules->list[thread->rule].generation);
 }
 
-/* Called under RCU, before @task has its new name. */
-void mutastat_thread_renamed(struct task_struct *task, const char *comm)
+/* @task has chosen a role, or is about to have the name @comm. Called under RCU. */
+void mutastat_thread_reconsider(struct task_struct *task, const char *comm)
 {
 	struct mutastat_thread *thread;
 	bool changed = false;
 	unsigned long flags;
 
-	for_each_record(thread, task) {
+	for_each_view_of(thread, task) {
 		raw_spin_lock_irqsave(&thread->watch->lock, flags);
-		strscpy(thread->comm, comm, sizeof(thread->comm));
+		if (comm)
+			strscpy(thread->comm, comm, sizeof(thread->comm));
 		changed |= apply_rules(thread);
 		raw_spin_unlock_irqrestore(&thread->watch->lock, flags);
 	}
@@ -284,23 +288,21 @@ static bool insert(struct mutastat_watch *watch, struct mutastat_thread *thread)
 {
 	struct mutastat_threads *threads = &watch->threads;
 
-	if (threads->closed || watch->exited || mutastat_thread_find(watch, thread->task))
+	if (threads->closed || watch->exited || mutastat_thread_find(watch, thread->record.task))
 		return false;
-	get_task_struct(thread->task);
+	get_task_struct(thread->record.task);
 	thread->serial = ++threads->last_serial;
 	threads->records++;
 	threads->alive++;
 	threads->by_role[thread->role]++;
 	list_add_tail_rcu(&thread->list, &threads->list);
-	raw_spin_lock(&table_lock);
-	hlist_add_head_rcu(&thread->node, mutastat_thread_bucket(thread->task));
-	raw_spin_unlock(&table_lock);
+	mutastat_record_hash(&thread->record);
 
 	/* From here on the hooks see the record. Catch up with what they did not. */
 	smp_mb();
-	data_race(memcpy(thread->comm, thread->task->comm, sizeof(thread->comm) - 1));
+	data_race(memcpy(thread->comm, thread->record.task->comm, sizeof(thread->comm) - 1));
 	apply_rules(thread);
-	if (data_race(thread->task->flags) & PF_EXITING)
+	if (data_race(thread->record.task->flags) & PF_EXITING)
 		retire(thread, mutastat_now());
 	return true;
 }
@@ -323,11 +325,11 @@ static int adopt(struct mutastat_watch *watch, struct task_struct *task)
 	if (!thread)
 		return -ENOMEM;
 
-	thread->task = task;
+	thread->record.task = task;
 	thread->watch = watch;
 	thread->cpus = watch->cells.cpus;
-	thread->state = THREAD_UNKNOWN;
-	thread->slow = true;
+	thread->record.state = THREAD_UNKNOWN;
+	thread->record.slow = true;
 	read_account(thread, &thread->first);
 	thread->folded = thread->first;
 
@@ -361,7 +363,7 @@ void mutastat_thread_born(struct mutastat_watch *watch, struct task_struct *task
 /* A thread that no hook has met yet is not on a CPU, and a hook for it would take the lock. */
 static void seed(struct mutastat_thread *thread)
 {
-	if (thread->state == THREAD_UNKNOWN && task_is_running(thread->task))
+	if (thread->record.state == THREAD_UNKNOWN && task_is_running(thread->record.task))
 		move(thread, THREAD_WAITING, mutastat_now());
 }
 
@@ -450,8 +452,8 @@ void mutastat_threads_reap(struct mutastat_watch *watch)
 		last = watch->exited && thread->serial == threads->last_to_die;
 		raw_spin_unlock_irq(&watch->lock);
 		if (last)
-			mutastat_target_died(&watch->target, thread->task);
-		put_task_struct(thread->task);
+			mutastat_target_died(&watch->target, thread->record.task);
+		put_task_struct(thread->record.task);
 		call_rcu(&thread->rcu, free_thread);
 	}
 	missing = READ_ONCE(threads->missing);
@@ -479,7 +481,7 @@ void mutastat_threads_free(struct mutastat_watch *watch)
 	struct mutastat_thread *thread, *next;
 
 	list_for_each_entry_safe(thread, next, &watch->threads.list, list) {
-		put_task_struct(thread->task);
+		put_task_struct(thread->record.task);
 		kmem_cache_free(thread_cache, thread);
 	}
 }

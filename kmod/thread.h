@@ -2,25 +2,13 @@
 #ifndef MUTASTAT_THREAD_H
 #define MUTASTAT_THREAD_H
 
-#include <linux/hash.h>
 #include <linux/llist.h>
-#include <linux/rculist.h>
-#include <linux/sched.h>
 
 #include "cells.h"
-#include "compat.h"
+#include "record.h"
 #include "span.h"
 
-#define THREAD_TABLE_BITS	15
 #define MAX_THREADS_PER_WATCH	(1U << (LANE_COUNT_BITS - 2))
-
-enum mutastat_state {
-	THREAD_SLEEPING = MUTASTAT_THREAD_STATE_SLEEPING,
-	THREAD_WAITING = MUTASTAT_THREAD_STATE_WAITING,
-	THREAD_RUNNING = MUTASTAT_THREAD_STATE_RUNNING,
-	THREAD_UNKNOWN,
-	THREAD_DEAD,
-};
 
 /* What is counted by the thread's role alone, whatever spans it is in. */
 struct mutastat_account {
@@ -33,24 +21,12 @@ struct mutastat_account {
 
 /* One thread, as one watch sees it. */
 struct mutastat_thread {
-	struct hlist_node node;
-	struct task_struct *task;
+	struct mutastat_record record;
 	struct mutastat_cpu __percpu *cpus;
 
-	/*
-	 * Written by the scheduler's hooks, which the task's run-queue lock
-	 * serialises, and by the task itself with interrupts off. Anyone else
-	 * sets @slow, which sends the next hook to mutastat_thread_settle().
-	 */
+	/* Written by whoever may write the record's state. */
 	s64 cycles;		/* less the time now, and so negative, while on a CPU */
 	u64 switches;
-	union {
-		struct {
-			u8 state;
-			u8 slow;
-		};
-		__le16 fast_state;
-	};
 	u8 running_lane;
 	u8 waiting_lane;
 	bool in_stalled_lane;
@@ -89,18 +65,8 @@ struct mutastat_threads {
 	bool closed;
 };
 
-extern struct hlist_head mutastat_thread_table[1 << THREAD_TABLE_BITS];
-
-/* Keyed on the task, since exec from a non-leader swaps ids. */
-static __always_inline struct hlist_head *mutastat_thread_bucket(const struct task_struct *task)
-{
-	return &mutastat_thread_table[hash_32((unsigned long)task, THREAD_TABLE_BITS)];
-}
-
-/* Every watch's record of @of. Needs RCU, or preemption off. */
-#define for_each_record(thread, of)						\
-	hlist_for_each_entry_rcu(thread, mutastat_thread_bucket(of), node)	\
-		for_each_if(likely((thread)->task == (of)))
+/* Every watch's view of @task. */
+#define for_each_view_of(thread, task) for_each_record(thread, task, false)
 
 /* Needs the watch's mutex, which keeps records from being removed. */
 #define for_each_watched_thread(thread, watch) \
@@ -119,7 +85,7 @@ void mutastat_thread_settle(struct mutastat_thread *thread, enum mutastat_state 
 void mutastat_thread_event(struct mutastat_thread *thread, enum mutastat_state state);
 void mutastat_thread_woken(struct mutastat_thread *thread);
 void mutastat_thread_born(struct mutastat_watch *watch, struct task_struct *task);
-void mutastat_thread_renamed(struct task_struct *task, const char *comm);
+void mutastat_thread_reconsider(struct task_struct *task, const char *comm);
 void mutastat_thread_account(const struct mutastat_thread *thread,
 			     struct mutastat_account *account);
 

@@ -16,6 +16,7 @@
 #include <linux/xarray.h>
 
 #include "hooks.h"
+#include "phases.h"
 #include "watch.h"
 
 #define MAX_WATCHES_PER_USER	64
@@ -114,7 +115,7 @@ static int find_target(const struct file *opener, pid_t nr, struct pid **pid,
 		NL_SET_ERR_MSG(extack, "there is no such process, or it is a zombie or a kernel thread");
 		return -ESRCH;
 	}
-	if (!mutastat_may_measure(opener, target, *pid)) {
+	if (opener && !mutastat_may_measure(opener, target, *pid)) {
 		NL_SET_ERR_MSG(extack, "measuring that process takes its own user, or CAP_PERFMON");
 		return -EACCES;
 	}
@@ -123,7 +124,7 @@ static int find_target(const struct file *opener, pid_t nr, struct pid **pid,
 
 /**
  * mutastat_watch_alloc() - make a watch that nothing can find yet
- * @opener: the file that the request came through
+ * @opener: the file that the request came through; NULL for a process's own watch
  * @nr: the process, in the caller's namespace
  * @extack: for the reason of a refusal
  *
@@ -150,7 +151,8 @@ struct mutastat_watch *mutastat_watch_alloc(const struct file *opener, pid_t nr,
 	watch->pid = pid;
 	watch->target = target;
 	watch->owner_uid = current_euid();
-	watch->privileged = mutastat_is_privileged(opener);
+	watch->privileged = opener && mutastat_is_privileged(opener);
+	watch->own = !opener;
 	watch->memcg = get_mem_cgroup_from_mm(current->mm);
 	watch->windows = default_windows;
 	watch->meter.cpus = num_online_cpus();
@@ -183,7 +185,8 @@ static int check_room(const struct mutastat_watch *watch, struct netlink_ext_ack
 			of_process++;
 			unprivileged += !other->privileged;
 		}
-		of_owner += other->privileged == watch->privileged &&
+		/* A process has only one of its own, so the limit on processes bounds those. */
+		of_owner += !other->own && !watch->own && other->privileged == watch->privileged &&
 			    uid_eq(other->owner_uid, watch->owner_uid);
 	}
 	if (of_process == MUTASTAT_MAX_WATCHES_PER_PROCESS ||
@@ -213,6 +216,8 @@ static int attach(struct mutastat_watch *watch)
 	int err;
 
 	mutex_lock(&watch->mutex);
+	/* What the program timed before now is for the other watches only. */
+	mutastat_phases_update(watch->pid);
 	watch->start = mutastat_moment_now();
 	watch->cells.origin = watch->start.cycles;
 	restart_curves(watch);
@@ -350,8 +355,6 @@ void mutastat_watch_reset(struct mutastat_watch *watch, const struct mutastat_wi
 		return;
 	mutastat_meter_flush(watch);
 	restart_curves(watch);
-	raw_spin_lock_irq(&watch->lock);
-	watch->spans.pauses.max_cycles = 0;
-	watch->spans.stalls.max_cycles = 0;
-	raw_spin_unlock_irq(&watch->lock);
+	mutastat_phases_update(watch->pid);
+	mutastat_spans_clear_maxima(watch);
 }

@@ -33,9 +33,10 @@ struct mutastat_watch {
 	struct pid *pid;
 	struct hlist_node node;
 	u32 id;
-	const struct file *owner;	/* only compared; NULL if pinned */
+	const void *owner;	/* a file or a client, only compared; NULL if pinned */
 	kuid_t owner_uid;
 	bool privileged;
+	bool own;		/* the process started it through the library */
 	struct mem_cgroup *memcg;
 	struct mutastat_debugfs debugfs;
 	struct mutastat_moment start;

@@ -297,6 +297,7 @@ operations:
           attributes: [ tid, comm, state, generation, rule, usage,
                         self-reported, phase, longest-phase, longest-ns ]
       dump:
+        pre: mutastat-nl-thread-get-start
         request:
           attributes: [ id ]
         reply: *thread-reply
