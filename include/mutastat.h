@@ -93,80 +93,60 @@ struct mutastat_utilization {
 	struct mutastat_mmu mmu[MUTASTAT_WINDOWS_MAX];
 };
 
-/* MUTASTAT_OR() gives a call's body when the library is compiled out. */
-#ifdef MUTASTAT_DISABLE
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wunused-parameter"
-#define MUTASTAT_API static inline
-#define MUTASTAT_OR(...) { __VA_ARGS__; } struct mutastat_phase
-#else
-#define MUTASTAT_API __attribute__((__visibility__("default")))
-#define MUTASTAT_OR(...)
-#endif
+#ifndef MUTASTAT_DISABLE
+#pragma GCC visibility push(default)
 
 /* The cycle timer: mutastat_thread_cycles(3). Safe in a signal handler. */
-MUTASTAT_API uint64_t mutastat_thread_cycles(void) MUTASTAT_OR(return 0);
-MUTASTAT_API uint64_t mutastat_thread_cpu_ns(void) MUTASTAT_OR(return 0);
+uint64_t mutastat_thread_cycles(void);
+uint64_t mutastat_thread_cpu_ns(void);
 /* These two count from the thread's first call of the library. */
-MUTASTAT_API uint64_t mutastat_thread_off_cpu_ns(void) MUTASTAT_OR(return 0);
-MUTASTAT_API uint64_t mutastat_thread_switches(void) MUTASTAT_OR(return 0);
+uint64_t mutastat_thread_off_cpu_ns(void);
+uint64_t mutastat_thread_switches(void);
 /* Any thread of this process, or -ESRCH. */
-MUTASTAT_API int mutastat_thread_cycles_of(pid_t tid, uint64_t *cycles)
-	MUTASTAT_OR(*cycles = 0; return -ENOSYS);
+int mutastat_thread_cycles_of(pid_t tid, uint64_t *cycles);
 /* The raw counter, which runs whether or not the thread does. */
-MUTASTAT_API uint64_t mutastat_counter(void) MUTASTAT_OR(return 0);
-MUTASTAT_API uint64_t mutastat_cycles_per_second(void) MUTASTAT_OR(return 1000000000);
-MUTASTAT_API uint64_t mutastat_cycles_to_ns(uint64_t cycles) MUTASTAT_OR(return cycles);
+uint64_t mutastat_counter(void);
+uint64_t mutastat_cycles_per_second(void);
+uint64_t mutastat_cycles_to_ns(uint64_t cycles);
 /* The mean cycles of one mutastat_thread_cycles(), measured now. */
-MUTASTAT_API uint64_t mutastat_query_overhead(void) MUTASTAT_OR(return 0);
+uint64_t mutastat_query_overhead(void);
 /* "module" or "syscall", for the calling thread. */
-MUTASTAT_API const char *mutastat_clock_source(void) MUTASTAT_OR(return "disabled");
+const char *mutastat_clock_source(void);
 /* Returns the new total. */
-MUTASTAT_API uint64_t mutastat_atomic_add(uint64_t *total, uint64_t amount)
-	MUTASTAT_OR(return __atomic_add_fetch(total, amount, __ATOMIC_SEQ_CST));
+uint64_t mutastat_atomic_add(uint64_t *total, uint64_t amount);
 
 /* Stopwatches: mutastat_stopwatch_start(3). Another thread's running CPU time is -EPERM. */
-MUTASTAT_API int mutastat_stopwatch_init(struct mutastat_stopwatch *watch, enum mutastat_time what)
-	MUTASTAT_OR(return 0);
-MUTASTAT_API int mutastat_stopwatch_start(struct mutastat_stopwatch *watch) MUTASTAT_OR(return 0);
-MUTASTAT_API int mutastat_stopwatch_stop(struct mutastat_stopwatch *watch) MUTASTAT_OR(return 0);
-MUTASTAT_API void mutastat_stopwatch_reset(struct mutastat_stopwatch *watch) MUTASTAT_OR(return);
-MUTASTAT_API void mutastat_stopwatch_restart(struct mutastat_stopwatch *watch) MUTASTAT_OR(return);
+int mutastat_stopwatch_init(struct mutastat_stopwatch *watch, enum mutastat_time what);
+int mutastat_stopwatch_start(struct mutastat_stopwatch *watch);
+int mutastat_stopwatch_stop(struct mutastat_stopwatch *watch);
+void mutastat_stopwatch_reset(struct mutastat_stopwatch *watch);
+void mutastat_stopwatch_restart(struct mutastat_stopwatch *watch);
 /* NaN where stopping it would fail. */
-MUTASTAT_API double mutastat_stopwatch_seconds(const struct mutastat_stopwatch *watch)
-	MUTASTAT_OR(return 0);
+double mutastat_stopwatch_seconds(const struct mutastat_stopwatch *watch);
 
 /* Spans: mutastat_span(3). Returns an id, or -EINVAL, -ENAMETOOLONG, -EEXIST or -E2BIG. */
-MUTASTAT_API int mutastat_span(const char *name, enum mutastat_kind k) MUTASTAT_OR(return 0);
+int mutastat_span(const char *name, enum mutastat_kind k);
 /* NULL if there is no such span. */
-MUTASTAT_API const char *mutastat_span_name(int span) MUTASTAT_OR(return NULL);
+const char *mutastat_span_name(int span);
 /* A bad id or an unbalanced call is -EINVAL. */
-MUTASTAT_API int mutastat_begin(int span) MUTASTAT_OR(return 0);
-MUTASTAT_API int mutastat_end(int span) MUTASTAT_OR(return 0);
-MUTASTAT_API int mutastat_suspend(int span) MUTASTAT_OR(return 0);
-MUTASTAT_API int mutastat_resume(int span) MUTASTAT_OR(return 0);
+int mutastat_begin(int span);
+int mutastat_end(int span);
+int mutastat_suspend(int span);
+int mutastat_resume(int span);
 /* About an open pause: the world has now stopped; it is a collection. */
-MUTASTAT_API int mutastat_pause_stopped(int span) MUTASTAT_OR(return 0);
-MUTASTAT_API int mutastat_pause_collection(int span) MUTASTAT_OR(return 0);
+int mutastat_pause_stopped(int span);
+int mutastat_pause_collection(int span);
 
 /* Their statistics: mutastat_phases_thread(3). The process's include exited threads. */
-MUTASTAT_API void mutastat_phases_thread(struct mutastat_phases *phases)
-	MUTASTAT_OR(memset(phases, 0, sizeof(*phases)); phases->longest_span = -1);
-MUTASTAT_API void mutastat_phases_process(struct mutastat_phases *phases)
-	MUTASTAT_OR(mutastat_phases_thread(phases));
-MUTASTAT_API void mutastat_phases_merge(struct mutastat_phases *into,
-					const struct mutastat_phases *from) MUTASTAT_OR(return);
+void mutastat_phases_thread(struct mutastat_phases *phases);
+void mutastat_phases_process(struct mutastat_phases *phases);
+void mutastat_phases_merge(struct mutastat_phases *into, const struct mutastat_phases *from);
 /* For every thread. What the kernel shows keeps growing. */
-MUTASTAT_API void mutastat_phases_clear(void) MUTASTAT_OR(return);
+void mutastat_phases_clear(void);
 
 /* The process's own watch: mutastat_set_role(3). -ENODEV without the module. */
-MUTASTAT_API int mutastat_set_role(enum mutastat_thread_role role) MUTASTAT_OR(return 0);
-MUTASTAT_API int mutastat_read_utilization(struct mutastat_utilization *result)
-	MUTASTAT_OR(memset(result, 0, sizeof(*result)); return -ENOSYS);
-
-#ifdef MUTASTAT_DISABLE
-#pragma GCC diagnostic pop
-#else
+int mutastat_set_role(enum mutastat_thread_role role);
+int mutastat_read_utilization(struct mutastat_utilization *result);
 
 /* The rest is the inline fast path. It is part of the ABI, but not for programs to name. */
 
@@ -177,9 +157,9 @@ struct mutastat_fast_clock {
 	const int64_t *cycles;
 };
 
-MUTASTAT_API extern __thread struct mutastat_fast_clock mutastat_fast_clock
+extern __thread struct mutastat_fast_clock mutastat_fast_clock
 	__attribute__((__tls_model__("initial-exec")));
-MUTASTAT_API uint64_t mutastat_thread_cycles_slow(void) __attribute__((__cold__));
+__attribute__((__cold__)) uint64_t mutastat_thread_cycles_slow(void);
 
 #define MUTASTAT_ALWAYS_INLINE extern inline __attribute__((__gnu_inline__, __always_inline__))
 
@@ -222,6 +202,84 @@ MUTASTAT_INLINE uint64_t mutastat_thread_cycles(void)
 	return mutastat_thread_cycles_slow();
 }
 
+#pragma GCC visibility pop
+#else /* MUTASTAT_DISABLE */
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+
+static inline uint64_t mutastat_thread_cycles(void) { return 0; }
+static inline uint64_t mutastat_thread_cpu_ns(void) { return 0; }
+static inline uint64_t mutastat_thread_off_cpu_ns(void) { return 0; }
+static inline uint64_t mutastat_thread_switches(void) { return 0; }
+
+static inline int mutastat_thread_cycles_of(pid_t tid, uint64_t *cycles)
+{
+	*cycles = 0;
+	return -ENODEV;
+}
+
+static inline uint64_t mutastat_counter(void) { return 0; }
+static inline uint64_t mutastat_cycles_per_second(void) { return 1000000000; }
+static inline uint64_t mutastat_cycles_to_ns(uint64_t cycles) { return cycles; }
+static inline uint64_t mutastat_query_overhead(void) { return 0; }
+static inline const char *mutastat_clock_source(void) { return "disabled"; }
+
+static inline uint64_t mutastat_atomic_add(uint64_t *total, uint64_t amount)
+{
+	return __atomic_add_fetch(total, amount, __ATOMIC_SEQ_CST);
+}
+
+static inline int mutastat_stopwatch_init(struct mutastat_stopwatch *watch,
+					  enum mutastat_time what)
+{
+	return 0;
+}
+
+static inline int mutastat_stopwatch_start(struct mutastat_stopwatch *watch) { return 0; }
+static inline int mutastat_stopwatch_stop(struct mutastat_stopwatch *watch) { return 0; }
+static inline void mutastat_stopwatch_reset(struct mutastat_stopwatch *watch) {}
+static inline void mutastat_stopwatch_restart(struct mutastat_stopwatch *watch) {}
+
+static inline double mutastat_stopwatch_seconds(const struct mutastat_stopwatch *watch)
+{
+	return 0;
+}
+
+static inline int mutastat_span(const char *name, enum mutastat_kind k) { return 0; }
+static inline const char *mutastat_span_name(int span) { return NULL; }
+static inline int mutastat_begin(int span) { return 0; }
+static inline int mutastat_end(int span) { return 0; }
+static inline int mutastat_suspend(int span) { return 0; }
+static inline int mutastat_resume(int span) { return 0; }
+static inline int mutastat_pause_stopped(int span) { return 0; }
+static inline int mutastat_pause_collection(int span) { return 0; }
+
+static inline void mutastat_phases_thread(struct mutastat_phases *phases)
+{
+	memset(phases, 0, sizeof(*phases));
+	phases->longest_span = -1;
+}
+
+static inline void mutastat_phases_process(struct mutastat_phases *phases)
+{
+	mutastat_phases_thread(phases);
+}
+
+static inline void mutastat_phases_merge(struct mutastat_phases *into,
+					 const struct mutastat_phases *from)
+{
+}
+
+static inline void mutastat_phases_clear(void) {}
+static inline int mutastat_set_role(enum mutastat_thread_role role) { return 0; }
+
+static inline int mutastat_read_utilization(struct mutastat_utilization *result)
+{
+	memset(result, 0, sizeof(*result));
+	return -ENODEV;
+}
+
+#pragma GCC diagnostic pop
 #endif /* MUTASTAT_DISABLE */
 
 #ifdef __cplusplus

@@ -22,8 +22,8 @@ static struct process *current_process;
 /* Stands in when there is no memory for a page. With no mapping, it is safe to inherit. */
 static struct process pageless = { .attached = 1, .error = -ENOMEM };
 
-THREAD_LOCAL struct mutastat_fast_clock mutastat_fast_clock = { .attached = &detached };
-THREAD_LOCAL struct thread mutastat_self;
+__thread INITIAL_EXEC struct mutastat_fast_clock mutastat_fast_clock = { .attached = &detached };
+__thread INITIAL_EXEC struct thread mutastat_self;
 int64_t mutastat_counter_hz;
 
 int mutastat_kernel_clock(clockid_t clock, uint64_t *ns)

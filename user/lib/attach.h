@@ -21,8 +21,11 @@
 	__atomic_compare_exchange_n(p, old, value, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE)
 #define ARRAY_SIZE(a)	(sizeof(a) / sizeof(*(a)))
 /* The other models may allocate at first use, which a signal handler must not. */
-#define THREAD_LOCAL	__thread __attribute__((tls_model("initial-exec")))
+#define INITIAL_EXEC	__attribute__((tls_model("initial-exec")))
 #define SLOW_PATH	__attribute__((cold, noinline))
+
+/* The public header stands alone, so it repeats some of the protocol's constants. */
+#define SAME_AS_KERNEL(ours, theirs) _Static_assert((int)(ours) == (int)(theirs), #ours)
 
 #define NSEC_PER_SEC	1000000000ULL
 
@@ -56,7 +59,7 @@ struct thread {
 	uint64_t off_cpu_ns;
 };
 
-extern THREAD_LOCAL struct thread mutastat_self;
+extern __thread INITIAL_EXEC struct thread mutastat_self;
 /* Positive if a cycle is a tick of the counter, negative if a nanosecond, 0 until decided. */
 extern int64_t mutastat_counter_hz;
 

@@ -108,7 +108,7 @@ static bool read_slot(const struct mutastat_clock_slot *slot, uint32_t tid, uint
 /* Starts at the last hit, which suits both polling one thread and walking them all. */
 static bool search_slots(struct process *process, pid_t tid, uint64_t *cycles)
 {
-	static THREAD_LOCAL unsigned int last;
+	static __thread INITIAL_EXEC unsigned int last;
 	unsigned int count = READ_ONCE(process->nr_slots);
 	unsigned int left, i = last;
 

@@ -18,7 +18,7 @@
 #define NS_SHIFT	32
 
 /* Each word is good by itself, so a signal handler may come between any two stores. */
-static THREAD_LOCAL struct {
+static __thread INITIAL_EXEC struct {
 	uint64_t serial;	/* the rest is stale after a fork, unless this is the thread's */
 	uint64_t sync_cycles;	/* when @bias_ns expires */
 	uint64_t bias_ns;
@@ -42,7 +42,7 @@ static __attribute__((constructor)) void find_next(void)
 
 static inline uint64_t to_ns(uint64_t cycles)
 {
-	return (unsigned __int128)cycles * READ_ONCE(ns_multiplier) >> NS_SHIFT;
+	return (__uint128_t)cycles * READ_ONCE(ns_multiplier) >> NS_SHIFT;
 }
 
 static inline int answer(uint64_t ns, struct timespec *time)

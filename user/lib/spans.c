@@ -11,13 +11,11 @@
 #include "names.h"
 #include "watch.h"
 
-#define FAST_PATH inline __attribute__((always_inline))
-
 static pthread_key_t exit_key;
 static int exit_key_error;
 
 /* Each word has one writer, so readers need only that its stores are whole. */
-static FAST_PATH void add_to(struct mutastat_phase_counters *counters, bool finished,
+static inline void add_to(struct mutastat_phase_counters *counters, bool finished,
 			     uint64_t wall, uint64_t cpu)
 {
 	counters->count += finished;
@@ -25,7 +23,7 @@ static FAST_PATH void add_to(struct mutastat_phase_counters *counters, bool fini
 	counters->cpu += cpu;
 }
 
-static FAST_PATH void note_longest(struct ledger *ledger, const struct entry *entry, uint64_t wall)
+static inline void note_longest(struct ledger *ledger, const struct entry *entry, uint64_t wall)
 {
 	ledger->longest = wall;
 	if (entry->shared == &ledger->unseen)
@@ -34,7 +32,7 @@ static FAST_PATH void note_longest(struct ledger *ledger, const struct entry *en
 	WRITE_ONCE(ledger->slot->longest, wall);
 }
 
-static FAST_PATH void account(struct ledger *ledger, struct entry *entry, bool finished,
+static inline void account(struct ledger *ledger, struct entry *entry, bool finished,
 			      uint64_t wall, uint64_t cpu)
 {
 	struct mutastat_phase_counters *shared = entry->shared;
@@ -130,12 +128,12 @@ static void create_exit_key(void)
 static int open_ledger(struct thread *thread)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
-	int err;
 
 	pthread_once(&once, create_exit_key);
-	err = exit_key_error ?: pthread_setspecific(exit_key, thread);
-	if (err)
-		return -err;
+	if (exit_key_error)
+		return -EAGAIN;
+	if (pthread_setspecific(exit_key, thread))
+		return -ENOMEM;
 	return mutastat_ledger_take(thread) ? 0 : -ENOMEM;
 }
 
@@ -204,7 +202,7 @@ static __attribute__((noinline)) int end_any(int span)
  * An entry that was never used has the kind 0, and so is not plain. A forked
  * child may get this far with its parent's ledger, but cannot read the clock.
  */
-static FAST_PATH struct entry *plain_entry(struct ledger *ledger, int span, unsigned int depth)
+static inline struct entry *plain_entry(struct ledger *ledger, int span, unsigned int depth)
 {
 	struct entry *entry;
 

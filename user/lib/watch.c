@@ -7,7 +7,7 @@
 
 #include "watch.h"
 
-_Static_assert(MUTASTAT_WINDOWS_MAX == MUTASTAT_MAX_WINDOWS, "the kernel's limit");
+SAME_AS_KERNEL(MUTASTAT_WINDOWS_MAX, MUTASTAT_MAX_WINDOWS);
 
 /* Any descriptor of the device serves any process, so a child keeps using this. */
 static int mark_fd = -1;
