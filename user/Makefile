@@ -23,6 +23,10 @@ LIBRARY_OBJECTS := $(filter-out %/preload.o,$(filter $(O)/lib/%,$(OBJECTS)))
 LIBRARIES := $(addprefix $(O)/lib/,libmutastat.a $(SONAME) libmutastat-preload.so)
 LIBRARY_PAGES := $(wildcard ../Documentation/man/*.3)
 ROOT	:= $(DESTDIR)$(PREFIX)
+# Elsewhere the loader would find the library only through its cache, if at all.
+ifneq ($(PREFIX),/usr)
+RPATH	:= -Wl,-rpath,$${libdir}
+endif
 
 # nodelete: threads keep a destructor in the library. now: no lazy binding in a signal handler.
 link-shared = $(CC) $(CFLAGS) $(LDFLAGS) -shared -pthread -Wl,-z,nodelete,-z,now,-z,defs \
@@ -72,7 +76,7 @@ install: all
 	install -D -m 644 -t $(ROOT)/include/linux ../include/uapi/linux/*.h
 	install -D -m 644 -t $(ROOT)/lib $(LIBRARIES)
 	ln -sf $(SONAME) $(ROOT)/lib/libmutastat.so
-	sed 's|@PREFIX@|$(PREFIX)|; s|@ABI@|$(ABI)|' lib/mutastat.pc.in | \
+	sed 's|@PREFIX@|$(PREFIX)|; s|@ABI@|$(ABI)|; s|@RPATH@|$(RPATH)|' lib/mutastat.pc.in | \
 		install -D -m 644 /dev/stdin $(ROOT)/lib/pkgconfig/mutastat.pc
 # Every other call in a page's NAME section gets a link to it.
 	for page in $(LIBRARY_PAGES); do \
