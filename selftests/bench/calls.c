@@ -99,6 +99,11 @@ static void make_plain(void)
 	make_span(MUTASTAT_PLAIN);
 }
 
+static void make_work(void)
+{
+	make_span(MUTASTAT_WORK);
+}
+
 static void make_pause(void)
 {
 	make_span(MUTASTAT_PAUSE);
@@ -171,6 +176,7 @@ static const struct operation {
 	{ "wall-stopwatch", stopwatch_loop, NULL },
 	{ "cpu-stopwatch", stopwatch_loop, use_cpu_time },
 	{ "plain", span_loop, make_plain },
+	{ "work", span_loop, make_work },
 	{ "pause", span_loop, make_pause },
 	{}
 };

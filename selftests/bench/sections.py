@@ -45,6 +45,8 @@ SWITCH = Section(
             "ebpf-watched", 0.5, "clock"),
         Row("mutastat-gc", "mutastat, watched, half collectors",
             "with_module mutastat run --gc odd --", "ebpf-watched", 0.5),
+        Row("mutastat-gc-clock", "the same with thread clocks",
+            "with_module mutastat run --gc odd --", "ebpf-watched", argument="clock"),
         Row("mutastat-bystander", "mutastat, bystander",
             "with_module beside_a_watch", "ebpf-bystander", 0.25),
         Row("ebpf-watched", "cheapest eBPF, watched", "oncpu watched"),
@@ -98,7 +100,8 @@ STOPWATCH = calls("stopwatch", "to start and stop a stopwatch", [
 SPAN = calls("span", "to begin and end a span", [
     library("plain", "mutastat, plain", "plain", "libc", 1 / 15),
     fallback("plain", "libc"),
-    Row("mutastat-pause", "mutastat, pause, watched", WATCHED, "libc", argument="pause module"),
+    library("work", "mutastat, work", "work", "libc"),
+    library("pause", "mutastat, pause", "pause", "libc"),
     native("libc", "wall and CPU time through libc", "both-twice"),
 ])
 

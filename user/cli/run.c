@@ -147,8 +147,8 @@ static void render_run(FILE *out, json_object *report)
 static void preload_fast_clock(void)
 {
 	char *path __scoped = installed_path("lib/libmutastat-preload.so");
+	char *list __scoped = NULL;
 	const char *others = getenv("LD_PRELOAD") ?: "";
-	char *list __scoped = format_text("%s%s%s", path, *others ? ":" : "", others);
 
 	if (access(path, R_OK))
 		die("--fast-clock: cannot read %s: %s; run 'make install' again", path,
@@ -156,6 +156,7 @@ static void preload_fast_clock(void)
 	if (strpbrk(path, " :"))
 		die("--fast-clock: LD_PRELOAD cannot hold %s; install to a path with no space or colon",
 		    path);
+	list = format_text("%s%s%s", path, *others ? ":" : "", others);
 	if (setenv("LD_PRELOAD", list, 1))
 		die("cannot set LD_PRELOAD: %s", strerror(errno));
 }

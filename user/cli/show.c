@@ -20,7 +20,7 @@ static uint32_t find_id(pid_t pid, bool pinned_only)
 	if (!watch)
 		die("process %d is not watched; start with 'mutastat watch %d'", pid, pid);
 	if (pinned_only && !get_flag(watch, "pinned"))
-		die("the watch of process %d belongs to a running tool or to itself; stop that tool",
+		die("the watch of process %d is not pinned; stop the tool or program that started it",
 		    pid);
 	json_object_put(watch);
 	return id;
