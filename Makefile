@@ -50,7 +50,7 @@ install-user:
 install-module: host-module
 	@scripts/install-module $(BUILD)/kmod/$(host-name)/mutastat.ko '$(or $(INSTALL_MOD_PATH),$(DESTDIR))'
 
-selftests:
+selftests: user
 	@scripts/get-linux-tools
 	@mkdir -p $(BUILD)/selftests
 	@+$(call locked,selftests) $(MAKE) -C selftests OUTPUT=$(BUILD)/selftests \

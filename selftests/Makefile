@@ -2,10 +2,16 @@
 # Built by the top Makefile, which sets OUTPUT and KSELFTEST.
 
 CFLAGS += -O2 -g -Wall -Wextra -Werror
+CPPFLAGS += -I../include -I../include/uapi -isystem $(KSELFTEST)
 LDLIBS += -pthread
 
+LIBRARY := $(abspath $(OUTPUT)/../user/lib/libmutastat.a)
+HEADERS := $(wildcard *.h ../include/*.h ../include/uapi/linux/*.h)
+CONSUMERS := $(addprefix workloads/consumer-,shared static c++ disabled disabled-c++)
+
 TEST_PROGS := $(sort $(wildcard test_*.py))
-TEST_GEN_FILES := $(basename $(wildcard workloads/*.c)) \
+TEST_GEN_PROGS := $(sort $(basename $(wildcard test_*.c)))
+TEST_GEN_FILES := $(filter-out %/consumer,$(basename $(wildcard workloads/*.c))) $(CONSUMERS) \
 		  $(patsubst %.java,%.class,$(wildcard workloads/*.java)) \
 		  workloads/libjvm.symbols workloads/libjvm-stripped.so
 
@@ -16,7 +22,11 @@ export OUTPUT KSELFTEST
 # The runner looks for settings only beneath the kernel's own selftests.
 export kselftest_override_timeout := $(shell sed -n 's/^timeout=//p' settings)
 
+LOCAL_HDRS := $(HEADERS)
+
 include $(KSELFTEST)/lib.mk
+
+$(TEST_GEN_PROGS) $(OUTPUT)/workloads/runtime: $(LIBRARY)
 
 $(TEST_GEN_FILES): | $(OUTPUT)/workloads
 
@@ -33,3 +43,20 @@ $(OUTPUT)/workloads/libjvm.symbols: $(LIBJVM)
 
 $(OUTPUT)/workloads/libjvm-stripped.so: $(LIBJVM)
 	$(Q)objcopy --strip-all -R .note.stapsdt -R .note.gnu.build-id -R .gnu_debuglink $< $@
+
+# The consumers see only what is installed, through pkg-config.
+STAGE := $(OUTPUT)/stage
+PKG_CONFIG := PKG_CONFIG_SYSROOT_DIR=$(STAGE) PKG_CONFIG_LIBDIR=$(STAGE)/opt/lib/pkgconfig pkg-config
+
+$(STAGE)/opt/lib/libmutastat.a: $(LIBRARY) ../user/lib/mutastat.pc.in
+	$(Q)$(MAKE) -sC .. install-user DESTDIR=$(STAGE) PREFIX=/opt
+
+consumer-shared		= $(CC) -std=c99 $< $$($(PKG_CONFIG) --libs mutastat)
+consumer-static		= $(CC) -O2 -static $< $$($(PKG_CONFIG) --static --libs mutastat)
+consumer-c++		= $(CXX) -O2 -std=c++11 -x c++ $< $$($(PKG_CONFIG) --libs mutastat)
+consumer-disabled	= $(CC) -std=c99 -DMUTASTAT_DISABLE $<
+consumer-disabled-c++	= $(CXX) -DMUTASTAT_DISABLE -x c++ $<
+
+$(OUTPUT)/workloads/consumer-%: workloads/consumer.c $(STAGE)/opt/lib/libmutastat.a
+	$(call msg,CC,,$@)
+	$(Q)$(consumer-$*) -Wall -Wextra -Wpedantic -Werror $$($(PKG_CONFIG) --cflags mutastat) -o $@

@@ -132,11 +132,22 @@ def watch_folders(pid):
     return [f"{DEBUGFS}/{name}" for name in os.listdir(DEBUGFS) if name.startswith(f"{pid}-")]
 
 
+def read_rows(pid, name):
+    folder, = watch_folders(pid)
+    return [line.split() for line in read(f"{folder}/{name}").splitlines() if line]
+
+
 def wait_for(condition, what):
     deadline = time.monotonic() + PATIENCE_S / 3
     while not condition():
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
         time.sleep(0.05)
+
+
+def unload():
+    """Until the test ends."""
+    wait_for(lambda: run("rmmod", "mutastat", status=None).returncode == 0, "rmmod to succeed")
+    defer(run, "modprobe", "mutastat")
 
 
 def churn(collector, seconds, *flags, threads=2, live_mb=8, heap_mb=32):
