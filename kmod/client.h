@@ -27,6 +27,7 @@ struct mutastat_client {
 	struct mutex mutex;
 	bool closed;
 	bool hooked;
+	bool muted;			/* its program is gone, and has had its last word */
 	bool self_reported;
 	struct xarray slots;
 	struct mutastat_watch *watch;

@@ -14,6 +14,8 @@
 #include "ioctl.h"
 #include "watch.h"
 
+#define PHASE_SLOT_SIZE sizeof(struct mutastat_phase_slot)
+
 struct device_file {
 	struct mutastat_client *client;		/* set once */
 	bool owns_watches;
@@ -39,7 +41,18 @@ static int device_release(struct inode *inode, struct file *file)
 
 static vm_fault_t device_fault(struct vm_fault *vmf)
 {
-	vmf->page = mutastat_client_page(vmf->vma->vm_private_data, vmf->pgoff);
+	struct mutastat_client *client = vmf->vma->vm_private_data;
+	unsigned long offset = vmf->pgoff << PAGE_SHIFT;
+
+	/* So that the limit on threads bounds what can be pinned. */
+	if (offset >= MUTASTAT_PHASES_OFFSET) {
+		unsigned long slot = (offset - MUTASTAT_PHASES_OFFSET) / PHASE_SLOT_SIZE;
+
+		if (!xa_find(&client->slots, &slot, slot + PAGE_SIZE / PHASE_SLOT_SIZE - 1,
+			     XA_PRESENT))
+			return VM_FAULT_SIGBUS;
+	}
+	vmf->page = mutastat_client_page(client, vmf->pgoff);
 	if (!vmf->page)
 		return VM_FAULT_OOM;
 	get_page(vmf->page);

@@ -103,6 +103,7 @@ const struct genl_ops mutastat_nl_ops[6] = {
 	{
 		.cmd		= MUTASTAT_CMD_WATCH_GET,
 		.doit		= mutastat_nl_watch_get_doit,
+		.start		= mutastat_nl_watch_get_start,
 		.dumpit		= mutastat_nl_watch_get_dumpit,
 		.policy		= mutastat_watch_get_do_nl_policy,
 		.maxattr	= MUTASTAT_A_WATCH_BRIEF,
@@ -122,6 +123,7 @@ const struct genl_ops mutastat_nl_ops[6] = {
 	{
 		.cmd		= MUTASTAT_CMD_THREAD_GET,
 		.doit		= mutastat_nl_thread_get_doit,
+		.start		= mutastat_nl_thread_get_start,
 		.dumpit		= mutastat_nl_thread_get_dumpit,
 		.policy		= mutastat_thread_get_do_nl_policy,
 		.maxattr	= MUTASTAT_A_THREAD_TID,

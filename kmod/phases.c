@@ -19,7 +19,7 @@ int mutastat_phases_define(struct mutastat_client *client, const struct mutastat
 	int index;
 
 	mutex_lock(&client->mutex);
-	index = mutastat_span_intern(client->spans, &client->nr_spans, MUTASTAT_MAX_SPANS, span);
+	index = mutastat_span_intern(client->spans, &client->nr_spans, span);
 	if (index >= 0 && span->kind != MUTASTAT_SPAN_KIND_PLAIN)
 		WRITE_ONCE(client->self_reported, true);
 	mutex_unlock(&client->mutex);
@@ -102,12 +102,29 @@ static void take_news(struct mutastat_client *client)
 	}
 }
 
+static bool has_execed(const struct mutastat_client *client)
+{
+	struct task_struct *task;
+	struct mm_struct *mm;
+
+	rcu_read_lock();
+	task = mutastat_live_thread(client->pid);
+	mm = task ? READ_ONCE(task->mm) : NULL;
+	rcu_read_unlock();
+	return mm && mm != client->mm;
+}
+
 void mutastat_phases_tell(struct mutastat_client *client)
 {
 	struct mutastat_watch *watch;
 	unsigned int i;
 
 	mutex_lock(&client->mutex);
+	if (client->muted) {
+		mutex_unlock(&client->mutex);
+		return;
+	}
+	client->muted = has_execed(client);
 	if (client->nr_spans)
 		take_news(client);
 	rcu_read_lock();

@@ -36,13 +36,19 @@ u32 mutastat_slot_role(const struct task_struct *task)
 	return role;
 }
 
-/* The old program's client may linger, but the role that it set must not. Needs RCU. */
+/*
+ * Another process can keep the old program's pages, and must learn nothing of
+ * the new one, which may be privileged. Needs RCU.
+ */
 void mutastat_slot_exec(void)
 {
 	struct mutastat_slot *slot;
+	unsigned long flags;
 
+	local_irq_save(flags);
 	for_each_slot_of(slot, current)
-		WRITE_ONCE(slot->role, 0);
+		mutastat_slot_died(slot, mutastat_now());
+	local_irq_restore(flags);
 }
 
 static void start_clock(struct mutastat_slot *slot)
@@ -114,7 +120,7 @@ struct mutastat_slot *mutastat_slot_own(struct mutastat_client *client)
 	return slot;
 }
 
-/* At the thread's last switch. */
+/* At the thread's last switch, or its exec. */
 void mutastat_slot_died(struct mutastat_slot *slot, u64 now)
 {
 	mutastat_slot_out(slot, now);

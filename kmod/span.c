@@ -19,16 +19,20 @@ void mutastat_spans_init(struct mutastat_spans *spans)
 }
 
 /* Returns the index of the span with this name, which is added if it is new, or -E2BIG. */
-int mutastat_span_intern(struct mutastat_span *table, unsigned int *count, unsigned int room,
+int mutastat_span_intern(struct mutastat_span *table, unsigned int *count,
 			 const struct mutastat_span *span)
 {
-	unsigned int i;
+	unsigned int i, alike = 0;
 
-	for (i = 0; i < *count; i++)
-		if (table[i].self_reported == span->self_reported &&
-		    !strcmp(table[i].name, span->name))
+	for (i = 0; i < *count; i++) {
+		if (table[i].self_reported != span->self_reported)
+			continue;
+		if (!strcmp(table[i].name, span->name))
 			return i;
-	if (i == room)
+		alike++;
+	}
+	/* Counted apart, so that a program cannot crowd out a profile. */
+	if (alike == MUTASTAT_MAX_SPANS)
 		return -E2BIG;
 	table[i] = *span;
 	/* For readers that take no lock. */
@@ -42,7 +46,7 @@ int mutastat_span_define(struct mutastat_watch *watch, const struct mutastat_spa
 	int index;
 
 	raw_spin_lock_irqsave(&watch->lock, flags);
-	index = mutastat_span_intern(watch->spans.table, &watch->spans.count, NR_SPANS, span);
+	index = mutastat_span_intern(watch->spans.table, &watch->spans.count, span);
 	raw_spin_unlock_irqrestore(&watch->lock, flags);
 	return index;
 }
@@ -54,7 +58,7 @@ void mutastat_span_report(struct mutastat_watch *watch, const struct mutastat_sp
 	int index = mutastat_span_define(watch, span);
 
 	if (index < 0) {
-		atomic64_add(news->count, &watch->lost_events);
+		atomic64_add(!!news->count, &watch->lost_events);
 		return;
 	}
 	raw_spin_lock_irq(&watch->lock);

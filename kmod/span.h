@@ -106,7 +106,7 @@ static inline void mutastat_phase_add(struct mutastat_phase_counters *sum,
 	sum->max = max(sum->max, more->max);
 }
 
-int mutastat_span_intern(struct mutastat_span *table, unsigned int *count, unsigned int room,
+int mutastat_span_intern(struct mutastat_span *table, unsigned int *count,
 			 const struct mutastat_span *span);
 void mutastat_span_report(struct mutastat_watch *watch, const struct mutastat_span *span,
 			  const struct mutastat_phase_counters *news);

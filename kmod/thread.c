@@ -40,6 +40,19 @@ struct mutastat_thread *mutastat_thread_find(const struct mutastat_watch *watch,
 	return NULL;
 }
 
+/* A thread of the process @pid that still has its mm, or NULL. Needs RCU. */
+struct task_struct *mutastat_live_thread(struct pid *pid)
+{
+	struct task_struct *leader = pid_task(pid, PIDTYPE_TGID), *task;
+
+	if (leader) {
+		for_each_thread(leader, task)
+			if (READ_ONCE(task->mm))
+				return task;
+	}
+	return NULL;
+}
+
 static void read_account(const struct mutastat_thread *thread, struct mutastat_account *account)
 {
 	struct task_struct *task = thread->record.task;

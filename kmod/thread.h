@@ -89,6 +89,8 @@ void mutastat_thread_reconsider(struct task_struct *task, const char *comm);
 void mutastat_thread_account(const struct mutastat_thread *thread,
 			     struct mutastat_account *account);
 
+struct task_struct *mutastat_live_thread(struct pid *pid);
+
 void mutastat_threads_init(struct mutastat_threads *threads);
 int mutastat_threads_attach(struct mutastat_watch *watch);
 void mutastat_threads_apply_rules(struct mutastat_watch *watch);

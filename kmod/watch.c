@@ -20,6 +20,7 @@
 #include "watch.h"
 
 #define MAX_WATCHES_PER_USER	64
+#define MAX_OWN_WATCHES		1024
 #define MAX_PRIVILEGED_WATCHES	8192
 
 DEFINE_HASHTABLE(mutastat_watch_table, WATCH_TABLE_BITS);
@@ -177,6 +178,8 @@ err_target:
 static int check_room(const struct mutastat_watch *watch, struct netlink_ext_ack *extack)
 {
 	unsigned int of_process = 0, unprivileged = 0, of_owner = 0;
+	unsigned int most = watch->own ? MAX_OWN_WATCHES :
+			    watch->privileged ? MAX_PRIVILEGED_WATCHES : MAX_WATCHES_PER_USER;
 	struct mutastat_watch *other;
 	unsigned long id;
 
@@ -185,8 +188,7 @@ static int check_room(const struct mutastat_watch *watch, struct netlink_ext_ack
 			of_process++;
 			unprivileged += !other->privileged;
 		}
-		/* A process has only one of its own, so the limit on processes bounds those. */
-		of_owner += !other->own && !watch->own && other->privileged == watch->privileged &&
+		of_owner += other->own == watch->own && other->privileged == watch->privileged &&
 			    uid_eq(other->owner_uid, watch->owner_uid);
 	}
 	if (of_process == MUTASTAT_MAX_WATCHES_PER_PROCESS ||
@@ -194,7 +196,7 @@ static int check_room(const struct mutastat_watch *watch, struct netlink_ext_ack
 		NL_SET_ERR_MSG(extack, "a process can have four watches, one of them kept for privileged callers");
 		return -EBUSY;
 	}
-	if (of_owner >= (watch->privileged ? MAX_PRIVILEGED_WATCHES : MAX_WATCHES_PER_USER)) {
+	if (of_owner >= most) {
 		NL_SET_ERR_MSG(extack, "a user can have 64 watches, or 8192 with CAP_PERFMON");
 		return -EDQUOT;
 	}
