@@ -15,6 +15,8 @@
 #include "watch.h"
 
 #define PHASE_SLOT_SIZE sizeof(struct mutastat_phase_slot)
+/* Between the two areas: one page for all that is written to slots which no thread has. */
+#define SCRAP_OFFSET (MUTASTAT_PHASES_OFFSET - PAGE_SIZE)
 
 struct device_file {
 	struct mutastat_client *client;		/* set once */
@@ -50,9 +52,9 @@ static vm_fault_t device_fault(struct vm_fault *vmf)
 
 		if (!xa_find(&client->slots, &slot, slot + PAGE_SIZE / PHASE_SLOT_SIZE - 1,
 			     XA_PRESENT))
-			return VM_FAULT_SIGBUS;
+			offset = SCRAP_OFFSET;
 	}
-	vmf->page = mutastat_client_page(client, vmf->pgoff);
+	vmf->page = mutastat_client_page(client, offset >> PAGE_SHIFT);
 	if (!vmf->page)
 		return VM_FAULT_OOM;
 	get_page(vmf->page);

@@ -17,10 +17,10 @@
 
 /*
  * Two areas, each mapped whole with MAP_SHARED, and each an array indexed by a
- * thread's slot. Their pages are made when touched; the phases of a slot that no
- * thread has give SIGBUS. Mapping either makes the process a client until it
- * unmaps them and closes that descriptor, execs or exits. A forked child has
- * neither mapping.
+ * thread's slot. Their pages are made when touched; touching the phases of a
+ * slot before a thread has it spoils them for good. Mapping either area makes the
+ * process a client until it unmaps them and closes that descriptor, execs or
+ * exits. A forked child has neither mapping.
  */
 #define MUTASTAT_CLOCKS_OFFSET	0		/* PROT_READ only */
 #define MUTASTAT_CLOCKS_SIZE	(MUTASTAT_MAX_SLOTS * sizeof(struct mutastat_clock_slot))
