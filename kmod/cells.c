@@ -40,7 +40,7 @@ void mutastat_cpu_roll(struct mutastat_cpu *cpu, u64 now)
 	unsigned int shift = mutastat_clock.quantum_shift;
 	u64 quantum = sub_or_zero(now, cells->origin) >> shift;
 	/* Pairs with the release in next_cell(): the slot has been read. */
-	unsigned int used = cpu->head - smp_load_acquire(&cpu->tail);
+	u64 used = cpu->head - smp_load_acquire(&cpu->tail);
 
 	if (likely(used < NR_CELLS)) {
 		copy_live(&cpu->ring[cpu->head % NR_CELLS], cpu);
@@ -106,7 +106,7 @@ static void open_cpu(struct mutastat_cpu *cpu)
 
 static const struct mutastat_cell *next_cell(struct mutastat_cpu *cpu)
 {
-	unsigned int tail = cpu->tail + 1;
+	u64 tail = cpu->tail + 1;
 
 	if (cpu->cell == &cpu->open)
 		return NULL;

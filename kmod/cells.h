@@ -15,6 +15,7 @@ enum mutastat_lane {
 	LANE_MUTATOR,
 	LANE_JIT,
 	LANE_SERVICE,
+	LANE_GC_IDLE,	/* on CPUs that the application has no use for */
 	LANE_GC,
 	LANE_GC_LAST = LANE_GC + MUTASTAT_GENERATION_MAX,
 	/* A mutator inside a stall, whatever its state. */
@@ -31,7 +32,7 @@ enum mutastat_lane {
 };
 
 #define LANE_COUNT_BITS	20
-#define NR_CELLS	256
+#define NR_CELLS	224	/* so that a CPU takes under 32 KB */
 
 struct mutastat_cell {
 	u64 quantum;
@@ -45,12 +46,12 @@ struct mutastat_cpu {
 	u64 lanes[NR_LANES + 1];
 	u64 quantum;
 	u32 merged;
-	unsigned int head;
+	u64 head;
 	struct mutastat_cells *cells;
 
 	/* Written by the reader alone. */
-	unsigned int tail ____cacheline_aligned;
-	unsigned int last;	/* head, when @open was copied */
+	u64 tail ____cacheline_aligned;
+	u64 last;		/* head, when @open was copied */
 	struct mutastat_cpu *next_unread;
 	const struct mutastat_cell *cell;
 	u64 taken[NR_LANES];

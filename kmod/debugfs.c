@@ -82,6 +82,12 @@ static void show_summary(struct seq_file *m, const struct mutastat_snapshot *sna
 	put_field(m, "start_ns", identity->start_ns);
 	put_field(m, "elapsed_ns", identity->elapsed_ns);
 	put_field(m, "lost_events", snapshot->lost_events);
+	if (snapshot->quota.quota_ns) {
+		put_field(m, "quota_ns", snapshot->quota.quota_ns);
+		put_field(m, "quota_period_ns", snapshot->quota.period_ns);
+		put_field(m, "throttled_ns", snapshot->quota.throttled_ns);
+	}
+	put_field(m, "collections", snapshot->collections);
 	put_intervals(m, "pauses", &snapshot->pauses);
 	if (snapshot->final_pause_ns)
 		put_field(m, "final_pause_ns", snapshot->final_pause_ns);
@@ -129,6 +135,48 @@ static void show_mmu(struct seq_file *m, const struct mutastat_snapshot *snapsho
 				   point->approximate ? " approximate" : "");
 		}
 	}
+}
+
+static void show_pauses(struct seq_file *m, const struct mutastat_snapshot *snapshot)
+{
+	const struct mutastat_pause *pause;
+
+	seq_puts(m, "start_ns duration_ns stopping_ns running_ns waiting_ns blocked_ns throttled_ns last_to_stop\n");
+	for (pause = snapshot->longest; pause < snapshot->longest + snapshot->nr_longest; pause++) {
+		seq_printf(m, "%llu %llu %llu %llu %llu %llu %llu ", pause->start, pause->duration,
+			   pause->stopping, pause->running, pause->waiting, pause->blocked,
+			   pause->throttled);
+		put_text(m, pause->last_to_stop.comm[0] ? pause->last_to_stop.comm : "-");
+	}
+}
+
+static int put_collection(u64 sequence, const struct mutastat_event *event, void *arg)
+{
+	static const char * const kinds[] = {
+		"global", "young", "bootstrap", "mixed", "full", "degenerated", "old-increment"
+	};
+	static const char * const advice[] = { "none", "grow-young", "grow-old" };
+	const struct mutastat_period *record = &event->period;
+	struct seq_file *m = arg;
+
+	seq_printf(m, "%8llu %-13s %16llu %14llu", record->id, kinds[record->kind], record->end,
+		   record->duration);
+	if (record->unseen) {
+		seq_puts(m, " unavailable\n");
+	} else {
+		put_ratio(m, record->gcu_ppm);
+		put_ratio(m, record->mu_ppm);
+		seq_printf(m, " %s\n", advice[record->advice]);
+	}
+	return seq_has_overflowed(m);
+}
+
+static int show_collections(struct seq_file *m, struct mutastat_watch *watch)
+{
+	seq_printf(m, "%8s %-13s %16s %14s %8s %8s advice\n", "id", "kind", "end_ns", "duration_ns",
+		   "gcu", "mu");
+	mutastat_snapshot_collections(watch, 0, put_collection, m);
+	return 0;
 }
 
 static void show_probes(struct seq_file *m, const struct mutastat_snapshot *snapshot)
@@ -204,6 +252,8 @@ static int show_threads(struct seq_file *m, struct mutastat_watch *watch)
 static const struct debugfs_view views[] = {
 	{ "summary", .show_snapshot = show_summary },
 	{ "mmu", .show_snapshot = show_mmu },
+	{ "pauses", .show_snapshot = show_pauses },
+	{ "collections", .show_watch = show_collections },
 	{ "probes", .show_snapshot = show_probes },
 	{ "phases", .show_snapshot = show_phases },
 	{ "thread_phases", .show_watch = show_thread_phases },

@@ -6,6 +6,7 @@
 #include <linux/file.h>
 #include <linux/miscdevice.h>
 #include <linux/module.h>
+#include <linux/poll.h>
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
 
@@ -21,6 +22,8 @@
 struct device_file {
 	struct mutastat_client *client;		/* set once */
 	bool owns_watches;
+	struct mutastat_watch *followed;	/* set once */
+	u64 announced;				/* the events that the reader has been told of */
 };
 
 static int device_open(struct inode *inode, struct file *file)
@@ -35,10 +38,46 @@ static int device_release(struct inode *inode, struct file *file)
 
 	if (state->owns_watches)
 		mutastat_watches_delete(file);
+	if (state->followed)
+		mutastat_events_unsubscribe(state->followed);
 	if (state->client)
 		mutastat_client_close(state->client);
 	kfree(state);
 	return 0;
+}
+
+static __poll_t device_poll(struct file *file, poll_table *wait)
+{
+	struct device_file *state = file->private_data;
+	struct mutastat_watch *watch = READ_ONCE(state->followed);
+	bool ended;
+
+	if (!watch)
+		return EPOLLERR;
+	poll_wait(file, &watch->events.readers, wait);
+	if (!mutastat_may_read(file, watch))
+		return EPOLLERR;
+	/* Pairs with wq_has_sleeper(), and the load with the release, in events.c. */
+	smp_mb();
+	ended = smp_load_acquire(&watch->events.ended);	/* See above. */
+	return (ended ? EPOLLHUP : 0) |
+	       (READ_ONCE(watch->events.next) != READ_ONCE(state->announced) ? EPOLLIN : 0);
+}
+
+/* Never blocks. */
+static ssize_t device_read(struct file *file, char __user *to, size_t size, loff_t *position)
+{
+	struct device_file *state = file->private_data;
+	struct mutastat_watch *watch = READ_ONCE(state->followed);
+	u64 next;
+
+	if (!watch || size < sizeof(next))
+		return -EINVAL;
+	if (!mutastat_may_read(file, watch))
+		return -EACCES;
+	next = READ_ONCE(watch->events.next);
+	WRITE_ONCE(state->announced, next);
+	return copy_to_user(to, &next, sizeof(next)) ? -EFAULT : sizeof(next);
 }
 
 static vm_fault_t device_fault(struct vm_fault *vmf)
@@ -101,6 +140,8 @@ static const struct file_operations device_fops = {
 	.owner = THIS_MODULE,
 	.open = device_open,
 	.release = device_release,
+	.poll = device_poll,
+	.read = device_read,
 	.mmap = device_mmap,
 	.unlocked_ioctl = mutastat_ioctl,
 	.compat_ioctl = compat_ptr_ioctl,
@@ -113,19 +154,45 @@ static struct miscdevice device = {
 	.mode = 0666,
 };
 
-/* Returns the file, for the caller to make an owner and fput(), if @fd is this device. */
-struct file *mutastat_device_get(int fd)
+static struct file *file_of(int fd)
 {
 	struct file *file = fget(fd);
 
-	if (!file)
-		return NULL;
-	if (file->f_op != &device_fops) {
-		fput(file);
-		return NULL;
-	}
-	WRITE_ONCE(((struct device_file *)file->private_data)->owns_watches, true);
+	if (!file || file->f_op == &device_fops)
+		return file;
+	fput(file);
+	return NULL;
+}
+
+/* Returns the file, for the caller to make an owner and fput(), if @fd is this device. */
+struct file *mutastat_device_get(int fd)
+{
+	struct file *file = file_of(fd);
+
+	if (file)
+		WRITE_ONCE(((struct device_file *)file->private_data)->owns_watches, true);
 	return file;
+}
+
+/* Makes @fd readable whenever @watch has events from number @first on. */
+int mutastat_device_follow(int fd, struct mutastat_watch *watch, u64 first)
+{
+	struct file *file = file_of(fd);
+	struct device_file *state;
+	int err;
+
+	if (!file)
+		return -EBADF;
+	state = file->private_data;
+	err = mutastat_events_subscribe(watch);
+	if (!err && cmpxchg(&state->followed, NULL, watch)) {
+		mutastat_events_unsubscribe(watch);
+		err = -EBUSY;
+	}
+	if (!err)
+		WRITE_ONCE(state->announced, first);
+	fput(file);
+	return err;
 }
 
 int __init mutastat_device_init(void)

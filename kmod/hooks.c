@@ -68,6 +68,8 @@ static __always_inline bool wake(struct mutastat_record *record, u64 now, bool q
 		if (!get_cpu_at(&cpu, thread, now, quick))
 			return false;
 		cpu->lanes[thread->waiting_lane] += mutastat_step(now);
+		thread->since = now;
+		thread->woken = now;
 		record->state = THREAD_WAITING;
 	} else if (unlikely(READ_ONCE(record->slow))) {
 		if (quick)
@@ -88,6 +90,7 @@ static __always_inline bool switch_in(struct mutastat_record *record, u64 now, b
 		cpu->lanes[thread->waiting_lane] -= mutastat_step(now);
 		cpu->lanes[thread->running_lane] += mutastat_step(now);
 		WRITE_ONCE(thread->cycles, thread->cycles - now);
+		thread->since = now;
 		record->state = THREAD_RUNNING;
 	} else if (is_plainly(record, RECORD_IS_SLOT)) {
 		mutastat_slot_in(slot_of(record), now);
@@ -118,6 +121,7 @@ static __always_inline bool switch_out(struct mutastat_record *record, unsigned 
 		cpu->lanes[thread->running_lane] -= mutastat_step(now);
 		WRITE_ONCE(thread->cycles, thread->cycles + now);
 		thread->switches++;
+		thread->since = now;
 		if (task_state == TASK_RUNNING) {
 			cpu->lanes[thread->waiting_lane] += mutastat_step(now);
 			record->state = THREAD_WAITING;

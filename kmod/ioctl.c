@@ -27,7 +27,7 @@ static int read_span(struct mutastat_span *span, const void __user *arg)
 
 	if (copy_from_user(&request, arg, sizeof(request)))
 		return -EFAULT;
-	if (request.kind > MUTASTAT_SPAN_KIND_MAX || request.verb > MUTASTAT_VERB_MAX ||
+	if (request.kind > MUTASTAT_SPAN_KIND_MAX || request.verb > MUTASTAT_VERB_LABEL ||
 	    request.generation > MUTASTAT_GENERATION_MAX ||
 	    request.flags & ~MUTASTAT_SPAN_FLAG_COLLECTION)
 		return -EINVAL;
@@ -51,6 +51,29 @@ static int mark(const void __user *arg)
 	rcu_read_lock();
 	for_each_view_of(thread, current)
 		mutastat_spans_mark(thread, &span, verb);
+	rcu_read_unlock();
+	return 0;
+}
+
+static int collected(const void __user *arg)
+{
+	struct mutastat_device_collection request;
+	struct mutastat_thread *thread;
+
+	if (copy_from_user(&request, arg, sizeof(request)))
+		return -EFAULT;
+	if (request.kind > MUTASTAT_COLLECTION_KIND_MAX || request.flag > 1)
+		return -EINVAL;
+	rcu_read_lock();
+	for_each_view_of(thread, current)
+		mutastat_spans_act(thread, &(struct mutastat_action){
+			.verb = MUTASTAT_VERB_COLLECTED,
+			.has_kind = true,
+			.has_id = true,
+			.kind = request.kind,
+			.flag = request.flag,
+			.id = request.id,
+		}, 1);
 	rcu_read_unlock();
 	return 0;
 }
@@ -104,6 +127,8 @@ static u32 mmu_of(const struct mutastat_point *point)
 static int copy_results(void __user *arg, const struct mutastat_snapshot *snapshot)
 {
 	struct mutastat_device_results *results = kzalloc(sizeof(*results), GFP_KERNEL);
+	const struct mutastat_period *record = &snapshot->last_collection;
+	const struct mutastat_period *sample = &snapshot->last_sample;
 	unsigned int i;
 	int err;
 
@@ -116,6 +141,12 @@ static int copy_results(void __user *arg, const struct mutastat_snapshot *snapsh
 	results->pause_ns = snapshot->pauses.total_ns;
 	results->stalls = snapshot->stalls.count;
 	results->stall_ns = snapshot->stalls.total_ns;
+	results->collections = snapshot->collections;
+	results->gcu = record->end ? record->gcu_ppm : MUTASTAT_NO_VALUE;
+	results->mu = record->end ? record->mu_ppm : MUTASTAT_NO_VALUE;
+	results->mean = sample->has_averages ? sample->mean_ppm : MUTASTAT_NO_VALUE;
+	results->average = sample->has_averages ? sample->average_ppm : MUTASTAT_NO_VALUE;
+	results->advice = record->advice;
 	results->cpus = snapshot->cpus;
 	results->nr_windows = snapshot->windows.count;
 	for (i = 0; i < snapshot->windows.count; i++) {
@@ -165,6 +196,8 @@ long mutastat_ioctl(struct file *file, unsigned int cmd, unsigned long address)
 		return get_info(arg);
 	case MUTASTAT_IOC_MARK:
 		return mark(arg);
+	case MUTASTAT_IOC_COLLECTED:
+		return collected(arg);
 	case MUTASTAT_IOC_THREAD:
 		return as_client(take_slot, arg);
 	case MUTASTAT_IOC_SPAN:

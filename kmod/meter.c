@@ -7,14 +7,12 @@
  * often threads switch. A quantum is judged by itself only if the collector
  * had a part in it; any other run of quanta is judged as one period.
  */
-#include <linux/cpumask.h>
 #include <linux/delay.h>
-#include <linux/slab.h>
 
 #include "watch.h"
 
-/* Looking at affinities gets about a thousandth of the time, however many threads there are. */
-#define AFFINITY_THREADS_PER_SECOND 10000
+#define DEFAULT_SAMPLE_PERIOD_NS	(5 * NSEC_PER_SEC)
+#define DEFAULT_GOAL_PPM		950000
 
 static u64 start_of(const struct mutastat_watch *watch, u64 quantum)
 {
@@ -33,59 +31,178 @@ static u64 next_marked_quantum(struct mutastat_watch *watch)
 	return kfifo_peek(&watch->spans.marks, &mark) ? quantum_of(watch, mark.time) : U64_MAX;
 }
 
-/* Takes the marks before @to. Another CPU's clock may put one a little before @from. */
-static void take_marks(struct mutastat_watch *watch, u64 from, u64 to)
+static u64 quanta_in(u64 ns)
+{
+	return mutastat_ns_to_cycles(ns) >> mutastat_clock.quantum_shift;
+}
+
+/* A period being judged, whose CPU time is already in the totals. */
+struct judgement {
+	u64 from, to;
+	u64 area[NR_LANES];
+};
+
+/* The totals at @time, taking the period's CPU time to be evenly spread. */
+static struct mutastat_totals totals_at(const struct mutastat_meter *meter,
+					const struct judgement *period, u64 time)
+{
+	struct mutastat_totals totals = { .time = time };
+	int lane;
+
+	for (lane = 0; lane < NR_CPU_LANES; lane++) {
+		u64 cycles = sub_or_zero(max_t(s64, meter->cycles[lane], 0),
+					 mul_u64_u64_div_u64(period->area[lane], period->to - time,
+							     period->to - period->from));
+
+		*(lane >= LANE_GC_IDLE ? &totals.gc : &totals.other) += cycles;
+		if (lane == LANE_GC + MUTASTAT_GENERATION_YOUNG)
+			totals.young = cycles;
+		else if (lane == LANE_GC + MUTASTAT_GENERATION_OLD)
+			totals.old = cycles;
+	}
+	return totals;
+}
+
+static void end_collection(struct mutastat_watch *watch, const struct judgement *period,
+			   const struct mutastat_mark *mark)
 {
 	struct mutastat_meter *meter = &watch->meter;
-	struct mutastat_mark mark;
+	struct mutastat_totals totals = totals_at(meter, period, mark->time);
+	struct mutastat_event event = {
+		.type = EVENT_COLLECTION,
+		.period = { .id = mark->id, .kind = mark->kind, .flag = mark->flag },
+	};
 
-	while (kfifo_peek(&watch->spans.marks, &mark) && mark.time < to) {
-		kfifo_skip(&watch->spans.marks);
-		from = max(from, mark.time);
-		if (mark.type == MARK_PAUSE_BEGIN)
-			mutastat_curves_pause_begin(&meter->curves, from - meter->curves_origin);
-		else
-			mutastat_curves_pause_end(&meter->curves, from - meter->curves_origin);
+	if (!mutastat_collections_end(&meter->collections, &totals, watch->capacity.cpus,
+				      &event.period))
+		return;
+	meter->records[meter->nr_records++ % NR_RECORDS] = event.period;
+	mutastat_event_add(watch, &event);
+}
+
+void mutastat_meter_schedule_sample(struct mutastat_watch *watch)
+{
+	struct mutastat_meter *meter = &watch->meter;
+
+	meter->sample_due = max(quantum_of(watch, meter->collections.sampled.time) +
+				quanta_in(meter->sample_period_ns), meter->judged + 1);
+}
+
+static void take_sample(struct mutastat_watch *watch, const struct judgement *period)
+{
+	struct mutastat_meter *meter = &watch->meter;
+	struct mutastat_totals totals = totals_at(meter, period, period->to);
+
+	mutastat_collections_sample(&meter->collections, &totals, watch->capacity.cpus,
+				    &meter->last_sample);
+	mutastat_event_add(watch, &(struct mutastat_event){ EVENT_SAMPLE,
+							    .period = meter->last_sample });
+	mutastat_meter_schedule_sample(watch);
+}
+
+static void take_mark(struct mutastat_watch *watch, const struct judgement *period,
+		      const struct mutastat_mark *mark)
+{
+	struct mutastat_meter *meter = &watch->meter;
+	struct mutastat_event event = { EVENT_PAUSE };
+
+	switch (mark->type) {
+	case MARK_PAUSE_BEGIN:
+		mutastat_curves_pause_begin(&meter->curves, mark->time - meter->curves_origin);
+		mutastat_causes_begin(&meter->causes, mark->time);
+		break;
+	case MARK_PAUSE_STOPPED:
+		mutastat_causes_stopped(&meter->causes, mark->time, &mark->last_to_stop);
+		break;
+	case MARK_PAUSE_END:
+		mutastat_curves_pause_end(&meter->curves, mark->time - meter->curves_origin);
+		event.pause = *mutastat_causes_end(&meter->causes, mark->time, mark->flag,
+						   mutastat_ns_to_cycles(mark->throttled_ns));
+		mutastat_event_add(watch, &event);
+		break;
+	case MARK_COLLECTED:
+		end_collection(watch, period, mark);
+		break;
 	}
 }
 
-/* Accounts for the quanta before @until, whose cells have all been taken. */
+static void take_marks(struct mutastat_watch *watch, const struct judgement *period, u64 collecting)
+{
+	struct mutastat_effort effort = {
+		.running = collecting + period->area[LANE_PAUSING],
+		.waiting = period->area[LANE_GC_WAITING],
+	};
+	struct mutastat_meter *meter = &watch->meter;
+	struct mutastat_mark mark;
+	u64 time = period->from;
+
+	while (kfifo_peek(&watch->spans.marks, &mark) && mark.time < period->to) {
+		kfifo_skip(&watch->spans.marks);
+		/* Another CPU's clock may be a little behind. */
+		time = max(time, mark.time);
+		mark.time = time;
+		if (meter->curves.in_pause)
+			mutastat_causes_charge(&meter->causes, time, &effort);
+		take_mark(watch, period, &mark);
+	}
+	if (meter->curves.in_pause)
+		mutastat_causes_charge(&meter->causes, period->to, &effort);
+}
+
+/* Accounts for the quanta before @until as one period. Their cells have all been taken. */
+static void judge_period(struct mutastat_watch *watch, u64 until)
+{
+	struct mutastat_meter *meter = &watch->meter;
+	struct mutastat_load load = {};
+	struct judgement period;
+	int lane;
+
+	period.from = start_of(watch, meter->judged);
+	period.to = start_of(watch, until);
+#pragma GCC unroll 16
+	for (lane = 0; lane < NR_LANES; lane++) {
+		s64 cycles = 0;
+
+		/* Most lanes are empty most of the time. */
+		if (meter->lanes[lane] != meter->judged_lanes[lane] ||
+		    mutastat_lane_count(meter->lanes[lane])) {
+			cycles = mutastat_lane_area(meter->judged_lanes[lane], period.from,
+						    meter->lanes[lane], period.to);
+			meter->judged_lanes[lane] = meter->lanes[lane];
+			if (lane < NR_CPU_LANES)
+				meter->cycles[lane] += cycles;
+		}
+		/* A step that came late takes back what was counted in its absence. */
+		period.area[lane] = max_t(s64, cycles, 0);
+		if (lane >= LANE_GC && lane <= LANE_GC_LAST)
+			load.collecting += period.area[lane];
+	}
+	load.running = period.area[LANE_MUTATOR];
+	load.waiting = period.area[LANE_MUTATOR_WAITING];
+	load.stalled = period.area[LANE_STALLED];
+
+	if (meter->curves.in_pause || !kfifo_is_empty(&watch->spans.marks))
+		take_marks(watch, &period, load.collecting);
+	mutastat_curves_advance(&meter->curves, until - meter->judged, &load, watch->capacity.cpus);
+	meter->judged = until;
+	if (until >= meter->sample_due)
+		take_sample(watch, &period);
+}
+
+/* The same, but ends a period where a sample is due, if no cell past that has been taken. */
 static void judge(struct mutastat_watch *watch, u64 until)
 {
 	struct mutastat_meter *meter = &watch->meter;
-	u64 from = start_of(watch, meter->judged), to = start_of(watch, until);
-	struct mutastat_load load;
-	u64 area[NR_LANES];
-	int lane;
 
-	if (until <= meter->judged)
-		return;
-	for (lane = 0; lane < NR_LANES; lane++) {
-		s64 cycles = mutastat_lane_area(meter->judged_lanes[lane], from,
-						meter->lanes[lane], to);
-
-		meter->judged_lanes[lane] = meter->lanes[lane];
-		/* A step that came late takes back what was counted in its absence. */
-		area[lane] = max_t(s64, cycles, 0);
-		if (lane < NR_CPU_LANES)
-			meter->cycles[lane] += cycles;
-	}
-	load = (struct mutastat_load){
-		.running = area[LANE_MUTATOR],
-		.waiting = area[LANE_MUTATOR_WAITING],
-		.stalled = area[LANE_STALLED],
-	};
-	for (lane = LANE_GC; lane <= LANE_GC_LAST; lane++)
-		load.collecting += area[lane];
-
-	take_marks(watch, from, to);
-	mutastat_curves_advance(&meter->curves, until - meter->judged, &load, meter->cpus);
-	meter->judged = until;
+	if (unlikely(until > meter->sample_due) && meter->sample_due >= watch->cells.blurred_until)
+		judge_period(watch, meter->sample_due);
+	if (until > meter->judged)
+		judge_period(watch, until);
 }
 
 static bool involves_collector(const struct mutastat_meter *meter, const u64 *steps)
 {
-	u64 any = meter->curves.in_pause;
+	u64 any = meter->curves.in_pause | meter->curves.coarse_quanta;
 	int lane;
 
 	for (lane = LANE_GC; lane <= LANE_STALLED; lane++)
@@ -110,7 +227,7 @@ static bool merge(struct mutastat_watch *watch, u64 limit)
 		next_cell = mutastat_cells_take(&watch->cells, quantum, steps);
 		alone = next_mark <= quantum || involves_collector(meter, steps) ||
 			blurred_until != watch->cells.blurred_until;
-		if (alone && quantum >= blurred_until)
+		if ((alone || quantum >= meter->sample_due) && quantum >= blurred_until)
 			judge(watch, quantum);
 #pragma GCC unroll 16
 		for (lane = 0; lane < NR_LANES; lane++)
@@ -126,32 +243,6 @@ static bool merge(struct mutastat_watch *watch, u64 limit)
 	return min(next_cell, next_mark) != U64_MAX;
 }
 
-/* Works out P, the CPUs that the process may use. */
-void mutastat_meter_count_cpus(struct mutastat_watch *watch)
-{
-	struct mutastat_meter *meter = &watch->meter;
-	struct mutastat_thread *thread;
-	unsigned long seen = 0;
-	cpumask_var_t allowed;
-
-	if (meter->cpus_override) {
-		meter->cpus = meter->cpus_override;
-		return;
-	}
-	if (!zalloc_cpumask_var(&allowed, GFP_KERNEL))
-		return;
-	for_each_watched_thread(thread, watch) {
-		cpumask_or(allowed, allowed, &thread->record.task->cpus_mask);
-		if (cpumask_subset(cpu_online_mask, allowed))
-			break;
-		seen++;
-	}
-	if (cpumask_and(allowed, allowed, cpu_online_mask))
-		meter->cpus = cpumask_weight(allowed);
-	meter->cpus_due = jiffies + seen * HZ / AFFINITY_THREADS_PER_SECOND;
-	free_cpumask_var(allowed);
-}
-
 /* Accounts for every whole quantum so far. Returns whether there will be more to do. */
 bool mutastat_meter_run(struct mutastat_watch *watch)
 {
@@ -161,8 +252,8 @@ bool mutastat_meter_run(struct mutastat_watch *watch)
 	int lane;
 
 	lockdep_assert_held(&watch->mutex);
-	if (time_after_eq(jiffies, meter->cpus_due))
-		mutastat_meter_count_cpus(watch);
+	mutastat_capacity_update(watch);
+	meter->curves.coarse_quanta = quanta_in(watch->capacity.coarse_ns);
 	/* Under the lock, so that no mark is still on its way. */
 	raw_spin_lock_irq(&watch->lock);
 	limit = watch->exited ? quantum_of(watch, watch->end.cycles) + 1 :
@@ -215,8 +306,15 @@ void mutastat_meter_reset(struct mutastat_watch *watch, const struct mutastat_wi
 	struct mutastat_meter *meter = &watch->meter;
 	bool in_pause = meter->curves.in_pause;
 
+	meter->causes.nr_longest = 0;
 	meter->curves_origin = start_of(watch, meter->judged);
 	mutastat_curves_init(&meter->curves, windows, mutastat_clock.quantum_shift);
 	if (in_pause)
 		mutastat_curves_pause_begin(&meter->curves, 0);
+}
+
+void mutastat_meter_init(struct mutastat_meter *meter)
+{
+	meter->sample_period_ns = DEFAULT_SAMPLE_PERIOD_NS;
+	meter->collections.goal_ppm = DEFAULT_GOAL_PPM;
 }

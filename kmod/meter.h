@@ -2,9 +2,12 @@
 #ifndef MUTASTAT_METER_H
 #define MUTASTAT_METER_H
 
+#include "causes.h"
 #include "cells.h"
 #include "clock.h"
 #include "core/curves.h"
+
+#define NR_RECORDS 1024
 
 struct mutastat_watch;
 
@@ -16,16 +19,22 @@ struct mutastat_meter {
 	s64 cycles[NR_CPU_LANES];	/* on a CPU, until then */
 	u64 shown_cycles[NR_CPU_LANES];	/* the most that a reader was told */
 
-	unsigned int cpus;
-	unsigned int cpus_override;
-	unsigned long cpus_due;		/* jiffies */
+	struct mutastat_causes causes;
+
+	struct mutastat_collections collections;
+	u64 sample_period_ns;
+	u64 sample_due;			/* a quantum */
+	struct mutastat_period last_sample;
+	u64 nr_records;
+	struct mutastat_period records[NR_RECORDS];
 
 	u64 curves_origin;		/* cycles */
 	struct mutastat_curves curves;
 };
 
 void mutastat_meter_reset(struct mutastat_watch *watch, const struct mutastat_windows *windows);
-void mutastat_meter_count_cpus(struct mutastat_watch *watch);
+void mutastat_meter_init(struct mutastat_meter *meter);
+void mutastat_meter_schedule_sample(struct mutastat_watch *watch);
 bool mutastat_meter_run(struct mutastat_watch *watch);
 void mutastat_meter_flush(struct mutastat_watch *watch);
 void mutastat_meter_cycles(struct mutastat_watch *watch, u64 *cycles);

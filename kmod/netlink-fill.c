@@ -83,7 +83,8 @@ static bool put_probe(struct sk_buff *skb, const struct mutastat_probe *probe)
 {
 	return put_nest(skb, MUTASTAT_A_WATCH_PROBE,
 		nla_put_string(skb, MUTASTAT_A_PROBE_NAME, probe->name) ||
-		put_u64(skb, MUTASTAT_A_PROBE_HITS, atomic64_read(&probe->hits)));
+		put_u64(skb, MUTASTAT_A_PROBE_HITS, atomic64_read(&probe->hits)) ||
+		put_flag(skb, MUTASTAT_A_PROBE_CAPPED, READ_ONCE(probe->capped)));
 }
 
 static bool put_phases(struct sk_buff *skb, int type, const struct mutastat_phase *phase,
@@ -102,6 +103,88 @@ static bool put_phases(struct sk_buff *skb, int type, const struct mutastat_phas
 			(type == MUTASTAT_A_WATCH_PHASE &&
 			 put_u64(skb, MUTASTAT_A_PHASE_MAX_NS, phase->max_ns)));
 	return full;
+}
+
+static bool put_who(struct sk_buff *skb, int tid_type, int comm_type, const struct mutastat_who *who)
+{
+	return (who->tid && nla_put_u32(skb, tid_type, who->tid)) ||
+	       put_text(skb, comm_type, who->comm);
+}
+
+static bool put_pause(struct sk_buff *skb, int type, const struct mutastat_pause *pause)
+{
+	return put_nest(skb, type,
+		(pause->start && put_u64(skb, MUTASTAT_A_PAUSE_START_NS, pause->start)) ||
+		put_u64(skb, MUTASTAT_A_PAUSE_DURATION_NS, pause->duration) ||
+		(pause->stop_seen && put_u64(skb, MUTASTAT_A_PAUSE_STOPPING_NS, pause->stopping)) ||
+		put_u64(skb, MUTASTAT_A_PAUSE_RUNNING_NS, pause->running) ||
+		put_u64(skb, MUTASTAT_A_PAUSE_WAITING_NS, pause->waiting) ||
+		put_u64(skb, MUTASTAT_A_PAUSE_BLOCKED_NS, pause->blocked) ||
+		put_u64(skb, MUTASTAT_A_PAUSE_THROTTLED_NS, pause->throttled) ||
+		put_flag(skb, MUTASTAT_A_PAUSE_COLLECTION, pause->collection) ||
+		put_who(skb, MUTASTAT_A_PAUSE_TID, MUTASTAT_A_PAUSE_COMM, &pause->last_to_stop));
+}
+
+static bool put_stall(struct sk_buff *skb, int type, const struct mutastat_stall *stall)
+{
+	return put_nest(skb, type,
+		put_u64(skb, MUTASTAT_A_STALL_START_NS, stall->start) ||
+		put_u64(skb, MUTASTAT_A_STALL_DURATION_NS, stall->duration) ||
+		put_text(skb, MUTASTAT_A_STALL_SPAN, stall->span) ||
+		put_who(skb, MUTASTAT_A_STALL_TID, MUTASTAT_A_STALL_COMM, &stall->who));
+}
+
+static bool put_shares(struct sk_buff *skb, const struct mutastat_period *period)
+{
+	return nla_put_u32(skb, MUTASTAT_A_PERIOD_GCU, period->gcu_ppm) ||
+	       nla_put_u32(skb, MUTASTAT_A_PERIOD_MU, period->mu_ppm) ||
+	       (period->has_averages &&
+		(nla_put_u32(skb, MUTASTAT_A_PERIOD_MEAN, period->mean_ppm) ||
+		 nla_put_u32(skb, MUTASTAT_A_PERIOD_AVERAGE, period->average_ppm)));
+}
+
+static bool put_record(struct sk_buff *skb, const struct mutastat_period *record)
+{
+	return put_u64(skb, MUTASTAT_A_PERIOD_COLLECTION_ID, record->id) ||
+	       nla_put_u32(skb, MUTASTAT_A_PERIOD_KIND, record->kind) ||
+	       put_flag(skb, MUTASTAT_A_PERIOD_MARKING_DONE,
+			record->flag && record->kind == MUTASTAT_COLLECTION_KIND_OLD_INCREMENT) ||
+	       put_flag(skb, MUTASTAT_A_PERIOD_BOOTSTRAPS_OLD,
+			record->flag && record->kind == MUTASTAT_COLLECTION_KIND_DEGENERATED) ||
+	       (!record->unseen && nla_put_u32(skb, MUTASTAT_A_PERIOD_ADVICE, record->advice));
+}
+
+static bool put_period(struct sk_buff *skb, int type, const struct mutastat_period *period,
+		       bool is_record)
+{
+	return period->end && put_nest(skb, type,
+		put_u64(skb, MUTASTAT_A_PERIOD_END_NS, period->end) ||
+		put_u64(skb, MUTASTAT_A_PERIOD_DURATION_NS, period->duration) ||
+		(!period->unseen && put_shares(skb, period)) ||
+		(is_record && put_record(skb, period)));
+}
+
+static bool put_history(struct sk_buff *skb, const struct mutastat_snapshot *snapshot)
+{
+	const struct mutastat_quota *quota = &snapshot->quota;
+	unsigned int i;
+	bool full;
+
+	full = (quota->quota_ns &&
+		(put_u64(skb, MUTASTAT_A_WATCH_QUOTA_NS, quota->quota_ns) ||
+		 put_u64(skb, MUTASTAT_A_WATCH_QUOTA_PERIOD_NS, quota->period_ns))) ||
+	       put_u64(skb, MUTASTAT_A_WATCH_THROTTLED_NS, quota->throttled_ns) ||
+	       put_u64(skb, MUTASTAT_A_WATCH_QUANTUM_NS, snapshot->quantum_ns) ||
+	       put_u64(skb, MUTASTAT_A_WATCH_SAMPLE_PERIOD_NS, snapshot->sample_period_ns) ||
+	       nla_put_u32(skb, MUTASTAT_A_WATCH_GOAL, snapshot->goal_ppm) ||
+	       put_u64(skb, MUTASTAT_A_WATCH_COLLECTIONS, snapshot->collections) ||
+	       put_period(skb, MUTASTAT_A_WATCH_LAST_COLLECTION, &snapshot->last_collection, true) ||
+	       put_period(skb, MUTASTAT_A_WATCH_LAST_SAMPLE, &snapshot->last_sample, false);
+	if (!snapshot->pauses.valid)
+		return full;
+	for (i = 0; i < snapshot->nr_longest; i++)
+		full |= put_pause(skb, MUTASTAT_A_WATCH_LONGEST_PAUSE, &snapshot->longest[i]);
+	return full || put_pause(skb, MUTASTAT_A_WATCH_ALL_PAUSES, &snapshot->all_pauses);
 }
 
 static bool put_identity(struct sk_buff *skb, const struct mutastat_identity *identity)
@@ -140,6 +223,7 @@ static bool put_results(struct sk_buff *skb, const struct mutastat_snapshot *sna
 	       (snapshot->final_pause_ns &&
 		put_u64(skb, MUTASTAT_A_WATCH_FINAL_PAUSE_NS, snapshot->final_pause_ns)) ||
 	       put_tally(skb, MUTASTAT_A_WATCH_STALLS, &snapshot->stalls) ||
+	       put_history(skb, snapshot) ||
 	       put_phases(skb, MUTASTAT_A_WATCH_PHASE, snapshot->phases, snapshot->nr_phases);
 	for (i = 0; i <= MUTASTAT_ROLE_MAX; i++)
 		full |= put_usage(skb, MUTASTAT_A_WATCH_USAGE, &snapshot->roles[i]);
@@ -157,13 +241,14 @@ size_t mutastat_nl_watch_size(struct mutastat_watch *watch)
 {
 	unsigned int i, nr_probes = mutastat_probes_count(&watch->probes);
 	/* Reading the watch may bring in a program's spans. */
-	size_t size = SZ_2K + (READ_ONCE(watch->spans.count) + MUTASTAT_MAX_SPANS) * NL_PHASE_SIZE;
+	size_t size = 5 * SZ_1K +
+		      (READ_ONCE(watch->spans.count) + MUTASTAT_MAX_SPANS) * NL_PHASE_SIZE;
 
 	mutex_lock(&watch->mutex);
 	size += watch->windows.count * 160 + (watch->rules ? watch->rules->count * 96 : 0);
 	mutex_unlock(&watch->mutex);
 	for (i = 0; i < nr_probes; i++)
-		size += 32 + strlen(watch->probes.list[i]->name);
+		size += 36 + strlen(watch->probes.list[i]->name);
 	return size;
 }
 
@@ -201,5 +286,20 @@ int mutastat_nl_put_thread(struct sk_buff *skb, const struct mutastat_thread_sna
 		     (nla_put_string(skb, MUTASTAT_A_THREAD_LONGEST_PHASE, thread->longest_phase) ||
 		      put_u64(skb, MUTASTAT_A_THREAD_LONGEST_NS, thread->longest_ns)));
 
+	return full ? -EMSGSIZE : 0;
+}
+
+int mutastat_nl_put_event(struct sk_buff *skb, u64 sequence, const struct mutastat_event *event)
+{
+	bool full = put_u64(skb, MUTASTAT_A_EVENT_SEQUENCE, sequence);
+
+	if (event->type == EVENT_PAUSE)
+		full |= put_pause(skb, MUTASTAT_A_EVENT_PAUSE, &event->pause);
+	else if (event->type == EVENT_STALL)
+		full |= put_stall(skb, MUTASTAT_A_EVENT_STALL, &event->stall);
+	else if (event->type == EVENT_COLLECTION)
+		full |= put_period(skb, MUTASTAT_A_EVENT_COLLECTION, &event->period, true);
+	else
+		full |= put_period(skb, MUTASTAT_A_EVENT_SAMPLE, &event->period, false);
 	return full ? -EMSGSIZE : 0;
 }

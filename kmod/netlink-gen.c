@@ -10,16 +10,33 @@
 
 #include <uapi/linux/mutastat.h>
 
-/* Common nested types */
-const struct nla_policy mutastat_action_nl_policy[MUTASTAT_A_ACTION_GENERATION + 1] = {
-	[MUTASTAT_A_ACTION_VERB] = NLA_POLICY_MAX(NLA_U32, 3),
-	[MUTASTAT_A_ACTION_SPAN] = { .type = NLA_NUL_STRING, .len = 63, },
-	[MUTASTAT_A_ACTION_KIND] = NLA_POLICY_MAX(NLA_U32, 3),
-	[MUTASTAT_A_ACTION_FLAGS] = NLA_POLICY_MASK(NLA_U32, 0xf),
-	[MUTASTAT_A_ACTION_GENERATION] = NLA_POLICY_MAX(NLA_U32, 2),
+/* Integer value ranges */
+static const struct netlink_range_validation mutastat_a_watch_goal_range = {
+	.max	= 1000000ULL,
 };
 
-const struct nla_policy mutastat_probe_nl_policy[MUTASTAT_A_PROBE_HITS + 1] = {
+/* Common nested types */
+const struct nla_policy mutastat_action_nl_policy[MUTASTAT_A_ACTION_COLLECTION_FLAG + 1] = {
+	[MUTASTAT_A_ACTION_VERB] = NLA_POLICY_MAX(NLA_U32, 5),
+	[MUTASTAT_A_ACTION_SPAN] = { .type = NLA_NUL_STRING, .len = 63, },
+	[MUTASTAT_A_ACTION_KIND] = NLA_POLICY_MAX(NLA_U32, 3),
+	[MUTASTAT_A_ACTION_FLAGS] = NLA_POLICY_MASK(NLA_U32, 0x1f),
+	[MUTASTAT_A_ACTION_GENERATION] = NLA_POLICY_MAX(NLA_U32, 2),
+	[MUTASTAT_A_ACTION_WHEN] = NLA_POLICY_NESTED(mutastat_operand_nl_policy),
+	[MUTASTAT_A_ACTION_COLLECTION_KIND] = NLA_POLICY_MAX(NLA_U32, 6),
+	[MUTASTAT_A_ACTION_COLLECTION_ID] = NLA_POLICY_NESTED(mutastat_operand_nl_policy),
+	[MUTASTAT_A_ACTION_COLLECTION_FLAG] = NLA_POLICY_NESTED(mutastat_operand_nl_policy),
+};
+
+const struct nla_policy mutastat_operand_nl_policy[MUTASTAT_A_OPERAND_EQUALS + 1] = {
+	[MUTASTAT_A_OPERAND_REGISTER] = { .type = NLA_U32, },
+	[MUTASTAT_A_OPERAND_DISPLACEMENT] = { .type = NLA_S32, },
+	[MUTASTAT_A_OPERAND_SIZE] = NLA_POLICY_MAX(NLA_U32, 8),
+	[MUTASTAT_A_OPERAND_MASK] = { .type = NLA_U64, },
+	[MUTASTAT_A_OPERAND_EQUALS] = { .type = NLA_U64, },
+};
+
+const struct nla_policy mutastat_probe_nl_policy[MUTASTAT_A_PROBE_CAPPED + 1] = {
 	[MUTASTAT_A_PROBE_NAME] = { .type = NLA_NUL_STRING, .len = 255, },
 	[MUTASTAT_A_PROBE_FD] = { .type = NLA_U32, },
 	[MUTASTAT_A_PROBE_OFFSET] = { .type = NLA_U64, },
@@ -27,6 +44,9 @@ const struct nla_policy mutastat_probe_nl_policy[MUTASTAT_A_PROBE_HITS + 1] = {
 	[MUTASTAT_A_PROBE_AT_RETURN] = { .type = NLA_FLAG, },
 	[MUTASTAT_A_PROBE_ACTION] = NLA_POLICY_NESTED(mutastat_action_nl_policy),
 	[MUTASTAT_A_PROBE_HITS] = { .type = NLA_U64, },
+	[MUTASTAT_A_PROBE_MAX_RATE] = { .type = NLA_U32, },
+	[MUTASTAT_A_PROBE_BLIND] = NLA_POLICY_MASK(NLA_U32, 0xf),
+	[MUTASTAT_A_PROBE_CAPPED] = { .type = NLA_FLAG, },
 };
 
 const struct nla_policy mutastat_rule_nl_policy[MUTASTAT_A_RULE_GENERATION + 1] = {
@@ -37,7 +57,7 @@ const struct nla_policy mutastat_rule_nl_policy[MUTASTAT_A_RULE_GENERATION + 1] 
 };
 
 /* MUTASTAT_CMD_WATCH_NEW - do */
-const struct nla_policy mutastat_watch_new_nl_policy[MUTASTAT_A_WATCH_PROBE + 1] = {
+const struct nla_policy mutastat_watch_new_nl_policy[MUTASTAT_A_WATCH_GOAL + 1] = {
 	[MUTASTAT_A_WATCH_PID] = { .type = NLA_U32, },
 	[MUTASTAT_A_WATCH_OWNER_FD] = { .type = NLA_U32, },
 	[MUTASTAT_A_WATCH_PINNED] = { .type = NLA_FLAG, },
@@ -49,10 +69,12 @@ const struct nla_policy mutastat_watch_new_nl_policy[MUTASTAT_A_WATCH_PROBE + 1]
 	[MUTASTAT_A_WATCH_WINDOW_NS] = { .type = NLA_U64, },
 	[MUTASTAT_A_WATCH_RULE] = NLA_POLICY_NESTED(mutastat_rule_nl_policy),
 	[MUTASTAT_A_WATCH_PROBE] = NLA_POLICY_NESTED(mutastat_probe_nl_policy),
+	[MUTASTAT_A_WATCH_SAMPLE_PERIOD_NS] = { .type = NLA_U64, },
+	[MUTASTAT_A_WATCH_GOAL] = NLA_POLICY_FULL_RANGE(NLA_U32, &mutastat_a_watch_goal_range),
 };
 
 /* MUTASTAT_CMD_WATCH_SET - do */
-const struct nla_policy mutastat_watch_set_nl_policy[MUTASTAT_A_WATCH_PROBE + 1] = {
+const struct nla_policy mutastat_watch_set_nl_policy[MUTASTAT_A_WATCH_GOAL + 1] = {
 	[MUTASTAT_A_WATCH_ID] = { .type = NLA_U32, },
 	[MUTASTAT_A_WATCH_PROFILE] = { .type = NLA_NUL_STRING, .len = 63, },
 	[MUTASTAT_A_WATCH_LABEL] = { .type = NLA_NUL_STRING, .len = 255, },
@@ -62,6 +84,8 @@ const struct nla_policy mutastat_watch_set_nl_policy[MUTASTAT_A_WATCH_PROBE + 1]
 	[MUTASTAT_A_WATCH_WINDOW_NS] = { .type = NLA_U64, },
 	[MUTASTAT_A_WATCH_RULE] = NLA_POLICY_NESTED(mutastat_rule_nl_policy),
 	[MUTASTAT_A_WATCH_PROBE] = NLA_POLICY_NESTED(mutastat_probe_nl_policy),
+	[MUTASTAT_A_WATCH_SAMPLE_PERIOD_NS] = { .type = NLA_U64, },
+	[MUTASTAT_A_WATCH_GOAL] = NLA_POLICY_FULL_RANGE(NLA_U32, &mutastat_a_watch_goal_range),
 };
 
 /* MUTASTAT_CMD_WATCH_GET - do */
@@ -86,19 +110,37 @@ const struct nla_policy mutastat_thread_get_do_nl_policy[MUTASTAT_A_THREAD_TID +
 	[MUTASTAT_A_THREAD_TID] = { .type = NLA_U32, },
 };
 
+/* MUTASTAT_CMD_COLLECTION_GET - do */
+const struct nla_policy mutastat_collection_get_do_nl_policy[MUTASTAT_A_EVENT_SEQUENCE + 1] = {
+	[MUTASTAT_A_EVENT_ID] = { .type = NLA_U32, },
+	[MUTASTAT_A_EVENT_SEQUENCE] = { .type = NLA_U64, },
+};
+
+/* MUTASTAT_CMD_WATCH_SUBSCRIBE - do */
+const struct nla_policy mutastat_watch_subscribe_nl_policy[MUTASTAT_A_WATCH_OWNER_FD + 1] = {
+	[MUTASTAT_A_WATCH_ID] = { .type = NLA_U32, },
+	[MUTASTAT_A_WATCH_OWNER_FD] = { .type = NLA_U32, },
+};
+
+/* MUTASTAT_CMD_EVENT_GET - do */
+const struct nla_policy mutastat_event_get_do_nl_policy[MUTASTAT_A_EVENT_SEQUENCE + 1] = {
+	[MUTASTAT_A_EVENT_ID] = { .type = NLA_U32, },
+	[MUTASTAT_A_EVENT_SEQUENCE] = { .type = NLA_U64, },
+};
+
 /* Ops table for mutastat */
-const struct genl_ops mutastat_nl_ops[6] = {
+const struct genl_ops mutastat_nl_ops[9] = {
 	{
 		.cmd		= MUTASTAT_CMD_WATCH_NEW,
 		.doit		= mutastat_nl_watch_new_doit,
 		.policy		= mutastat_watch_new_nl_policy,
-		.maxattr	= MUTASTAT_A_WATCH_PROBE,
+		.maxattr	= MUTASTAT_A_WATCH_GOAL,
 	},
 	{
 		.cmd		= MUTASTAT_CMD_WATCH_SET,
 		.doit		= mutastat_nl_watch_set_doit,
 		.policy		= mutastat_watch_set_nl_policy,
-		.maxattr	= MUTASTAT_A_WATCH_PROBE,
+		.maxattr	= MUTASTAT_A_WATCH_GOAL,
 	},
 	{
 		.cmd		= MUTASTAT_CMD_WATCH_GET,
@@ -127,5 +169,25 @@ const struct genl_ops mutastat_nl_ops[6] = {
 		.dumpit		= mutastat_nl_thread_get_dumpit,
 		.policy		= mutastat_thread_get_do_nl_policy,
 		.maxattr	= MUTASTAT_A_THREAD_TID,
+	},
+	{
+		.cmd		= MUTASTAT_CMD_COLLECTION_GET,
+		.doit		= mutastat_nl_collection_get_doit,
+		.dumpit		= mutastat_nl_collection_get_dumpit,
+		.policy		= mutastat_collection_get_do_nl_policy,
+		.maxattr	= MUTASTAT_A_EVENT_SEQUENCE,
+	},
+	{
+		.cmd		= MUTASTAT_CMD_WATCH_SUBSCRIBE,
+		.doit		= mutastat_nl_watch_subscribe_doit,
+		.policy		= mutastat_watch_subscribe_nl_policy,
+		.maxattr	= MUTASTAT_A_WATCH_OWNER_FD,
+	},
+	{
+		.cmd		= MUTASTAT_CMD_EVENT_GET,
+		.doit		= mutastat_nl_event_get_doit,
+		.dumpit		= mutastat_nl_event_get_dumpit,
+		.policy		= mutastat_event_get_do_nl_policy,
+		.maxattr	= MUTASTAT_A_EVENT_SEQUENCE,
 	},
 };

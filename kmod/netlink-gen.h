@@ -12,13 +12,14 @@
 #include <uapi/linux/mutastat.h>
 
 /* Common nested types */
-extern const struct nla_policy mutastat_action_nl_policy[MUTASTAT_A_ACTION_GENERATION + 1];
-extern const struct nla_policy mutastat_probe_nl_policy[MUTASTAT_A_PROBE_HITS + 1];
+extern const struct nla_policy mutastat_action_nl_policy[MUTASTAT_A_ACTION_COLLECTION_FLAG + 1];
+extern const struct nla_policy mutastat_operand_nl_policy[MUTASTAT_A_OPERAND_EQUALS + 1];
+extern const struct nla_policy mutastat_probe_nl_policy[MUTASTAT_A_PROBE_CAPPED + 1];
 extern const struct nla_policy mutastat_rule_nl_policy[MUTASTAT_A_RULE_GENERATION + 1];
 
-extern const struct nla_policy mutastat_watch_new_nl_policy[MUTASTAT_A_WATCH_PROBE + 1];
+extern const struct nla_policy mutastat_watch_new_nl_policy[MUTASTAT_A_WATCH_GOAL + 1];
 
-extern const struct nla_policy mutastat_watch_set_nl_policy[MUTASTAT_A_WATCH_PROBE + 1];
+extern const struct nla_policy mutastat_watch_set_nl_policy[MUTASTAT_A_WATCH_GOAL + 1];
 
 extern const struct nla_policy mutastat_watch_get_do_nl_policy[MUTASTAT_A_WATCH_BRIEF + 1];
 
@@ -28,8 +29,14 @@ extern const struct nla_policy mutastat_watch_del_nl_policy[MUTASTAT_A_WATCH_ID 
 
 extern const struct nla_policy mutastat_thread_get_do_nl_policy[MUTASTAT_A_THREAD_TID + 1];
 
+extern const struct nla_policy mutastat_collection_get_do_nl_policy[MUTASTAT_A_EVENT_SEQUENCE + 1];
+
+extern const struct nla_policy mutastat_watch_subscribe_nl_policy[MUTASTAT_A_WATCH_OWNER_FD + 1];
+
+extern const struct nla_policy mutastat_event_get_do_nl_policy[MUTASTAT_A_EVENT_SEQUENCE + 1];
+
 /* Ops table for mutastat */
-extern const struct genl_ops mutastat_nl_ops[6];
+extern const struct genl_ops mutastat_nl_ops[9];
 
 int mutastat_nl_watch_get_start(struct netlink_callback *cb);
 int mutastat_nl_thread_get_start(struct netlink_callback *cb);
@@ -44,5 +51,14 @@ int mutastat_nl_watch_del_doit(struct sk_buff *skb, struct genl_info *info);
 int mutastat_nl_thread_get_doit(struct sk_buff *skb, struct genl_info *info);
 int mutastat_nl_thread_get_dumpit(struct sk_buff *skb,
 				  struct netlink_callback *cb);
+int mutastat_nl_collection_get_doit(struct sk_buff *skb,
+				    struct genl_info *info);
+int mutastat_nl_collection_get_dumpit(struct sk_buff *skb,
+				      struct netlink_callback *cb);
+int mutastat_nl_watch_subscribe_doit(struct sk_buff *skb,
+				     struct genl_info *info);
+int mutastat_nl_event_get_doit(struct sk_buff *skb, struct genl_info *info);
+int mutastat_nl_event_get_dumpit(struct sk_buff *skb,
+				 struct netlink_callback *cb);
 
 #endif /* _LINUX_MUTASTAT_GEN_H */

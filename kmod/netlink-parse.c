@@ -7,6 +7,7 @@
 
 #define MIN_WINDOW_NS	(100 * NSEC_PER_USEC)
 #define MAX_WINDOW_NS	(3600 * NSEC_PER_SEC)
+#define MIN_SAMPLE_NS	(10 * NSEC_PER_MSEC)
 
 #define for_each_multi(attr, type, head, len, rem)	\
 	nla_for_each_attr(attr, head, len, rem)		\
@@ -106,13 +107,16 @@ int mutastat_nl_configure(struct mutastat_watch *watch, struct genl_info *info)
 {
 	struct mutastat_description *description = &watch->description;
 	struct mutastat_window_list windows;
-	struct nlattr **tb = info->attrs;
+	struct nlattr **tb = info->attrs, *period = tb[MUTASTAT_A_WATCH_SAMPLE_PERIOD_NS];
 	struct mutastat_rules *rules;
 	int err;
 
 	err = parse_windows(info, &windows);
 	if (err)
 		return err;
+	if (period && (nla_get_u64(period) < MIN_SAMPLE_NS || nla_get_u64(period) > MAX_WINDOW_NS))
+		return refuse(info->extack, period, ERANGE,
+			      "the sample period is from 10 ms to an hour");
 	rules = parse_rules(info);
 	if (IS_ERR(rules))
 		return PTR_ERR(rules);
@@ -123,9 +127,13 @@ int mutastat_nl_configure(struct mutastat_watch *watch, struct genl_info *info)
 	copy_string(description->blind_reason, tb[MUTASTAT_A_WATCH_BLIND_REASON]);
 	if (tb[MUTASTAT_A_WATCH_BLIND])
 		description->blind = nla_get_u32(tb[MUTASTAT_A_WATCH_BLIND]);
-	if (tb[MUTASTAT_A_WATCH_CPUS]) {
-		watch->meter.cpus_override = nla_get_u32(tb[MUTASTAT_A_WATCH_CPUS]);
-		mutastat_meter_count_cpus(watch);
+	if (tb[MUTASTAT_A_WATCH_CPUS])
+		watch->capacity.override = nla_get_u32(tb[MUTASTAT_A_WATCH_CPUS]);
+	if (tb[MUTASTAT_A_WATCH_GOAL])
+		watch->meter.collections.goal_ppm = nla_get_u32(tb[MUTASTAT_A_WATCH_GOAL]);
+	if (period) {
+		watch->meter.sample_period_ns = nla_get_u64(period);
+		mutastat_meter_schedule_sample(watch);
 	}
 	if (rules)
 		mutastat_watch_set_rules(watch, rules);
@@ -135,23 +143,55 @@ int mutastat_nl_configure(struct mutastat_watch *watch, struct genl_info *info)
 	return 0;
 }
 
+static int parse_operand(const struct nlattr *nest, struct mutastat_operand *operand,
+			 struct netlink_ext_ack *extack)
+{
+	struct nlattr *tb[ARRAY_SIZE(mutastat_operand_nl_policy)];
+	u32 reg;
+	int err;
+
+	if (!nest)
+		return 0;
+	err = nla_parse_nested(tb, ARRAY_SIZE(tb) - 1, nest, mutastat_operand_nl_policy, extack);
+	if (err)
+		return err;
+	reg = u32_or_zero(tb[MUTASTAT_A_OPERAND_REGISTER]);
+	if (!tb[MUTASTAT_A_OPERAND_REGISTER] || reg > MAX_REG_OFFSET || reg % sizeof(long))
+		return refuse(extack, nest, EINVAL, "an operand needs a register's offset in pt_regs");
+	operand->reg = reg;
+	operand->size = u32_or_zero(tb[MUTASTAT_A_OPERAND_SIZE]) ?: sizeof(u64);
+	operand->mask = U64_MAX >> (64 - operand->size * BITS_PER_BYTE);
+	operand->in_memory = tb[MUTASTAT_A_OPERAND_DISPLACEMENT];
+	operand->displacement = u32_or_zero(tb[MUTASTAT_A_OPERAND_DISPLACEMENT]);
+	if (tb[MUTASTAT_A_OPERAND_MASK])
+		operand->mask &= nla_get_u64(tb[MUTASTAT_A_OPERAND_MASK]);
+	if (tb[MUTASTAT_A_OPERAND_EQUALS])
+		operand->equals = nla_get_u64(tb[MUTASTAT_A_OPERAND_EQUALS]) & operand->mask;
+	return 0;
+}
+
 static int parse_action(const struct nlattr *nest, struct mutastat_probe_request *request,
 			struct netlink_ext_ack *extack)
 {
 	struct nlattr *tb[ARRAY_SIZE(mutastat_action_nl_policy)];
 	int err = nla_parse_nested(tb, ARRAY_SIZE(tb) - 1, nest, mutastat_action_nl_policy, extack);
+	struct mutastat_probe_action *to;
 	struct mutastat_span *span;
-	u32 verb;
 
 	if (err)
 		return err;
 	if (request->nr_actions == MUTASTAT_MAX_ACTIONS)
-		return refuse(extack, nest, E2BIG, "a probe can have four actions");
-	verb = u32_or_zero(tb[MUTASTAT_A_ACTION_VERB]);
-	request->actions[request->nr_actions].verb = verb;
-	span = &request->actions[request->nr_actions++].span;
-	if (verb != MUTASTAT_VERB_BEGIN && verb != MUTASTAT_VERB_END)
-		return 0;
+		return refuse(extack, nest, E2BIG, "a probe can have eight actions");
+	span = &request->spans[request->nr_actions];
+	to = &request->actions[request->nr_actions++];
+	to->action.verb = u32_or_zero(tb[MUTASTAT_A_ACTION_VERB]);
+	to->action.has_kind = tb[MUTASTAT_A_ACTION_COLLECTION_KIND];
+	to->action.kind = u32_or_zero(tb[MUTASTAT_A_ACTION_COLLECTION_KIND]);
+	err = parse_operand(tb[MUTASTAT_A_ACTION_WHEN], &to->when, extack) ?:
+	      parse_operand(tb[MUTASTAT_A_ACTION_COLLECTION_ID], &to->id, extack) ?:
+	      parse_operand(tb[MUTASTAT_A_ACTION_COLLECTION_FLAG], &to->flag, extack);
+	if (err || to->action.verb > MUTASTAT_VERB_END)
+		return err;
 	copy_string(span->name, tb[MUTASTAT_A_ACTION_SPAN]);
 	span->kind = u32_or_zero(tb[MUTASTAT_A_ACTION_KIND]);
 	span->flags = u32_or_zero(tb[MUTASTAT_A_ACTION_FLAGS]);
@@ -176,6 +216,8 @@ static int parse_probe(const struct nlattr *nest, struct mutastat_probe_request 
 	request->offset = nla_get_u64(tb[MUTASTAT_A_PROBE_OFFSET]);
 	if (tb[MUTASTAT_A_PROBE_SEMAPHORE])
 		request->semaphore = nla_get_u64(tb[MUTASTAT_A_PROBE_SEMAPHORE]);
+	request->max_rate = u32_or_zero(tb[MUTASTAT_A_PROBE_MAX_RATE]);
+	request->blind = u32_or_zero(tb[MUTASTAT_A_PROBE_BLIND]);
 	request->at_return = tb[MUTASTAT_A_PROBE_AT_RETURN];
 	for_each_multi(attr, MUTASTAT_A_PROBE_ACTION, nla_data(nest), nla_len(nest), rem) {
 		err = parse_action(attr, request, extack);
@@ -190,22 +232,22 @@ static bool begins_a_span(const struct mutastat_probe_request *request)
 	unsigned int i;
 
 	for (i = 0; i < request->nr_actions; i++)
-		if (request->actions[i].verb == MUTASTAT_VERB_BEGIN)
+		if (request->actions[i].action.verb == MUTASTAT_VERB_BEGIN)
 			return true;
 	return false;
 }
 
-static int add_probes(struct mutastat_watch *watch, struct genl_info *info, bool beginnings)
+static int add_probes(struct mutastat_watch *watch, struct genl_info *info,
+		      struct mutastat_probe_request *request, bool beginnings)
 {
-	struct mutastat_probe_request request;
 	struct nlattr *attr;
 	int rem;
 
 	for_each_top(attr, MUTASTAT_A_WATCH_PROBE, info, rem) {
-		int err = parse_probe(attr, &request, info->extack);
+		int err = parse_probe(attr, request, info->extack);
 
-		if (!err && begins_a_span(&request) == beginnings)
-			err = mutastat_probe_add(watch, &request, info->extack);
+		if (!err && begins_a_span(request) == beginnings)
+			err = mutastat_probe_add(watch, request, info->extack);
 		if (err) {
 			NL_SET_BAD_ATTR(info->extack, attr);
 			return err;
@@ -217,11 +259,19 @@ static int add_probes(struct mutastat_watch *watch, struct genl_info *info, bool
 int mutastat_nl_add_probes(struct mutastat_watch *watch, const struct file *opener,
 			   struct genl_info *info)
 {
+	struct mutastat_probe_request *request;
+	int err;
+
 	if (!info->attrs[MUTASTAT_A_WATCH_PROBE])
 		return 0;
 	if (!mutastat_is_admin(opener))
 		return refuse(info->extack, info->attrs[MUTASTAT_A_WATCH_PROBE], EPERM,
 			      "placing probes takes CAP_SYS_ADMIN");
+	request = kmalloc(sizeof(*request), GFP_KERNEL);
+	if (!request)
+		return -ENOMEM;
 	/* The process is running, so no span may be able to begin before it can end. */
-	return add_probes(watch, info, false) ?: add_probes(watch, info, true);
+	err = add_probes(watch, info, request, false) ?: add_probes(watch, info, request, true);
+	kfree(request);
+	return err;
 }

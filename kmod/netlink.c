@@ -315,6 +315,97 @@ int mutastat_nl_thread_get_dumpit(struct sk_buff *skb, struct netlink_callback *
 	return dump_result(skb, err);
 }
 
+static int reply_u64(struct genl_info *info, int type, u64 value)
+{
+	struct sk_buff *reply = reply_begin(info, nla_total_size_64bit(sizeof(value)));
+
+	return reply ? reply_end(reply, info,
+				 nla_put_u64_64bit(reply, type, value, MUTASTAT_A_WATCH_PAD)) :
+		       -ENOMEM;
+}
+
+int mutastat_nl_watch_subscribe_doit(struct sk_buff *skb, struct genl_info *info)
+{
+	struct mutastat_watch *watch;
+	u64 sequence;
+	int err;
+
+	if (GENL_REQ_ATTR_CHECK(info, MUTASTAT_A_WATCH_OWNER_FD))
+		return -EINVAL;
+	watch = find_watch(skb, info->attrs, NEED_READ, info->extack);
+	if (IS_ERR(watch))
+		return PTR_ERR(watch);
+	sequence = READ_ONCE(watch->events.next);
+	err = mutastat_device_follow(nla_get_u32(info->attrs[MUTASTAT_A_WATCH_OWNER_FD]), watch,
+				     sequence);
+	mutastat_watch_put(watch);
+	if (err == -EBADF || err == -EBUSY)
+		GENL_SET_ERR_MSG(info, "owner-fd must be a descriptor of /dev/mutastat that follows no watch yet");
+	return err ?: reply_u64(info, MUTASTAT_A_WATCH_SEQUENCE, sequence);
+}
+
+static int get_sequence(struct sk_buff *skb, struct genl_info *info, bool of_records)
+{
+	struct mutastat_watch *watch = find_watch(skb, info->attrs, NEED_READ, info->extack);
+	u64 sequence;
+
+	if (IS_ERR(watch))
+		return PTR_ERR(watch);
+	sequence = of_records ? data_race(watch->meter.nr_records) : READ_ONCE(watch->events.next);
+	mutastat_watch_put(watch);
+	return reply_u64(info, MUTASTAT_A_EVENT_SEQUENCE, sequence);
+}
+
+int mutastat_nl_collection_get_doit(struct sk_buff *skb, struct genl_info *info)
+{
+	return get_sequence(skb, info, true);
+}
+
+int mutastat_nl_event_get_doit(struct sk_buff *skb, struct genl_info *info)
+{
+	return get_sequence(skb, info, false);
+}
+
+static int dump_event(u64 sequence, const struct mutastat_event *event, void *arg)
+{
+	const struct dump *dump = arg;
+	void *header = dump_begin(dump);
+
+	if (!header || dump_end(dump, header, mutastat_nl_put_event(dump->skb, sequence, event)))
+		return -EMSGSIZE;
+	DUMP_KEY(dump->cb) = sequence + 1;
+	return 0;
+}
+
+static int dump_events(struct sk_buff *skb, struct netlink_callback *cb,
+		       typeof(mutastat_snapshot_events) *visit_all)
+{
+	struct nlattr **tb = compat_genl_dump_attrs(cb);
+	struct mutastat_watch *watch = find_watch(cb->skb, tb, NEED_READ, cb->extack);
+	struct dump dump = { skb, cb };
+	u64 first = DUMP_KEY(cb);
+	int err;
+
+	BUILD_BUG_ON((int)MUTASTAT_A_EVENT_ID != (int)MUTASTAT_A_WATCH_ID);
+	if (IS_ERR(watch))
+		return PTR_ERR(watch);
+	if (!first && tb[MUTASTAT_A_EVENT_SEQUENCE])
+		first = nla_get_u64(tb[MUTASTAT_A_EVENT_SEQUENCE]);
+	err = visit_all(watch, first, dump_event, &dump);
+	mutastat_watch_put(watch);
+	return dump_result(skb, err);
+}
+
+int mutastat_nl_collection_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
+{
+	return dump_events(skb, cb, mutastat_snapshot_collections);
+}
+
+int mutastat_nl_event_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
+{
+	return dump_events(skb, cb, mutastat_snapshot_events);
+}
+
 static struct genl_family family __ro_after_init = {
 	.name = MUTASTAT_FAMILY_NAME,
 	.version = MUTASTAT_FAMILY_VERSION,

@@ -25,6 +25,7 @@ int mutastat_nl_add_probes(struct mutastat_watch *watch, const struct file *open
 
 size_t mutastat_nl_watch_size(struct mutastat_watch *watch);
 int mutastat_nl_put_watch(struct sk_buff *skb, struct mutastat_watch *watch, bool brief);
+int mutastat_nl_put_event(struct sk_buff *skb, u64 sequence, const struct mutastat_event *event);
 int mutastat_nl_put_thread(struct sk_buff *skb, const struct mutastat_thread_snapshot *thread);
 
 int mutastat_netlink_init(void);

@@ -6,6 +6,7 @@
 #include <linux/sched/signal.h>
 #include <linux/security.h>
 #include <linux/slab.h>
+#include <linux/uaccess.h>
 
 #include "watch.h"
 
@@ -16,20 +17,14 @@ static struct mutastat_probe *probe_of(struct uprobe_consumer *consumer)
 
 static bool is_watched_mm(const struct mutastat_watch *watch, const struct mm_struct *mm)
 {
-	struct task_struct *leader, *task;
-	struct mm_struct *watched = NULL;
+	struct task_struct *task;
+	bool watched;
 
 	rcu_read_lock();
-	leader = pid_task(watch->pid, PIDTYPE_TGID);
-	if (leader) {
-		for_each_thread(leader, task) {
-			watched = READ_ONCE(task->mm);
-			if (watched)
-				break;
-		}
-	}
+	task = mutastat_live_thread(watch->pid);
+	watched = task && READ_ONCE(task->mm) == mm;
 	rcu_read_unlock();
-	return watched == mm;
+	return watched;
 }
 
 static bool wanted_in(struct uprobe_consumer *consumer, COMPAT_UPROBE_FILTER_CTX struct mm_struct *mm)
@@ -37,15 +32,54 @@ static bool wanted_in(struct uprobe_consumer *consumer, COMPAT_UPROBE_FILTER_CTX
 	return is_watched_mm(probe_of(consumer)->watch, mm);
 }
 
-static void fire(struct mutastat_probe *probe)
+/* Returns false if there is no operand, or its memory is not there. */
+static bool fetch(const struct mutastat_operand *operand, struct pt_regs *regs, u64 *value)
 {
+	unsigned long reg;
+
+	if (!operand->size)
+		return false;
+	reg = regs_get_register(regs, operand->reg);
+	*value = reg;
+	/* Little-endian, so the mask leaves only the bytes that were read. */
+	if (operand->in_memory &&
+	    copy_from_user_nofault(value, (void __user *)(reg + operand->displacement),
+				   operand->size))
+		return false;
+	*value &= operand->mask;
+	return true;
+}
+
+static unsigned int choose_actions(const struct mutastat_probe *probe, struct pt_regs *regs,
+				   struct mutastat_action *chosen)
+{
+	const struct mutastat_probe_action *from;
+	unsigned int count = 0;
+	u64 value;
+
+	for (from = probe->actions; from < probe->actions + probe->nr_actions; from++) {
+		struct mutastat_action *action = &chosen[count];
+
+		if (from->when.size && !(fetch(&from->when, regs, &value) && value == from->when.equals))
+			continue;
+		*action = from->action;
+		action->has_id = fetch(&from->id, regs, &action->id);
+		action->flag = fetch(&from->flag, regs, &value) && value;
+		count++;
+	}
+	return count;
+}
+
+static void fire(struct mutastat_probe *probe, struct pt_regs *regs)
+{
+	struct mutastat_action actions[MUTASTAT_MAX_ACTIONS];
 	struct mutastat_thread *thread;
 
 	rcu_read_lock();
 	thread = mutastat_thread_find(probe->watch, current);
 	if (thread) {
 		atomic64_inc(&probe->hits);
-		mutastat_spans_act(thread, probe->actions, probe->nr_actions);
+		mutastat_spans_act(thread, actions, choose_actions(probe, regs, actions));
 	}
 	rcu_read_unlock();
 }
@@ -58,13 +92,13 @@ static int on_entry(struct uprobe_consumer *consumer, COMPAT_UPROBE_REGS)
 	if (task_tgid(current) != probe->watch->pid)
 		return is_watched_mm(probe->watch, current->mm) ? 0 : UPROBE_HANDLER_REMOVE;
 	if (!consumer->ret_handler)
-		fire(probe);
+		fire(probe, regs);
 	return 0;
 }
 
 static int on_return(struct uprobe_consumer *consumer, unsigned long function, COMPAT_UPROBE_REGS)
 {
-	fire(probe_of(consumer));
+	fire(probe_of(consumer), regs);
 	return 0;
 }
 
@@ -95,13 +129,13 @@ static int define_actions(struct mutastat_probe *probe,
 	unsigned int i;
 
 	for (i = 0; i < request->nr_actions; i++) {
-		const struct mutastat_span *span = &request->actions[i].span;
+		const struct mutastat_span *span = &request->spans[i];
 		int index = span->name[0] ? mutastat_span_define(probe->watch, span) : 0;
 
 		if (index < 0)
 			return index;
-		probe->actions[i].verb = request->actions[i].verb;
-		probe->actions[i].span = index;
+		probe->actions[i] = request->actions[i];
+		probe->actions[i].action.span = index;
 	}
 	probe->nr_actions = i;
 	return 0;
@@ -163,6 +197,8 @@ int mutastat_probe_add(struct mutastat_watch *watch, const struct mutastat_probe
 	if (!probe)
 		return -ENOMEM;
 	probe->watch = watch;
+	probe->max_rate = request->max_rate;
+	probe->blind = request->blind;
 	memcpy(probe->name, request->name, name_size);
 
 	mutex_lock(&probes->mutex);
@@ -178,12 +214,74 @@ int mutastat_probe_add(struct mutastat_watch *watch, const struct mutastat_probe
 	if (err) {
 		kfree(probe);
 	} else {
+		probes->then = probes->count ? probes->then : jiffies;
 		probes->list[probes->count] = probe;
 		/* Pairs with mutastat_probes_count(). */
 		smp_store_release(&probes->count, probes->count + 1);
 	}
 	mutex_unlock(&probes->mutex);
 	return err;
+}
+
+static bool is_too_hot(struct mutastat_probes *probes)
+{
+	unsigned long elapsed = jiffies - probes->then;
+	bool hot = false;
+	unsigned int i;
+
+	if (elapsed < HZ)
+		return false;
+	probes->then += elapsed;
+	for (i = 0; i < probes->count; i++) {
+		struct mutastat_probe *probe = probes->list[i];
+		u64 hits = atomic64_read(&probe->hits);
+
+		hot |= probe->max_rate && !probe->capped &&
+		       (hits - probe->hits_then) * HZ > (u64)probe->max_rate * elapsed;
+		probe->hits_then = hits;
+	}
+	return hot;
+}
+
+static void give_up_on(struct mutastat_watch *watch, const struct mutastat_probe *probe)
+{
+	struct mutastat_description *description = &watch->description;
+	unsigned int i;
+
+	mutex_lock(&watch->mutex);
+	for (i = 0; i < probe->nr_actions; i++)
+		if (probe->actions[i].action.verb == MUTASTAT_VERB_BEGIN)
+			mutastat_threads_end_span(watch, probe->actions[i].action.span);
+	if (probe->blind & ~watch->capped_blind)
+		scnprintf(description->blind_reason, sizeof(description->blind_reason),
+			  "probe %.64s was removed, since it or one capped with it fired too often; raise max-rate in a copy of the profile",
+			  probe->name);
+	watch->capped_blind |= probe->blind;
+	mutex_unlock(&watch->mutex);
+}
+
+/* Removes every probe that has a cap, once one is over it, so that ends go with their beginnings. */
+void mutastat_probes_cap(struct mutastat_watch *watch)
+{
+	struct mutastat_probes *probes = &watch->probes;
+	unsigned int i;
+
+	/* The worker must not wait while probes are being placed. */
+	if (!mutastat_probes_count(probes) || !mutex_trylock(&probes->mutex))
+		return;
+	if (!probes->closed && is_too_hot(probes)) {
+		for (i = 0; i < probes->count; i++)
+			if (probes->list[i]->max_rate && !probes->list[i]->capped)
+				compat_uprobe_unregister(&probes->list[i]->uprobe);
+		compat_uprobe_sync();
+		for (i = 0; i < probes->count; i++) {
+			if (!probes->list[i]->max_rate)
+				continue;
+			WRITE_ONCE(probes->list[i]->capped, true);
+			give_up_on(watch, probes->list[i]);
+		}
+	}
+	mutex_unlock(&probes->mutex);
 }
 
 /* Removes the breakpoints, waits for the handlers and lets go of the files. Hits stay readable. */
@@ -194,7 +292,8 @@ void mutastat_probes_close(struct mutastat_probes *probes)
 	mutex_lock(&probes->mutex);
 	if (!probes->closed && probes->count) {
 		for (i = 0; i < probes->count; i++)
-			compat_uprobe_unregister(&probes->list[i]->uprobe);
+			if (!probes->list[i]->capped)
+				compat_uprobe_unregister(&probes->list[i]->uprobe);
 		compat_uprobe_sync();
 		for (i = 0; i < probes->count; i++)
 			path_put(&probes->list[i]->path);

@@ -14,15 +14,22 @@ static const u32 curve_needs[MUTASTAT_NR_CURVES] = {
 				     MUTASTAT_BLIND_STALLS | MUTASTAT_BLIND_QUEUES,
 };
 
-static struct mutastat_moment identify(struct mutastat_watch *watch,
-				       struct mutastat_identity *identity)
+/* Now, or the process's end. */
+static struct mutastat_moment last_moment(struct mutastat_watch *watch, bool *exited)
 {
 	struct mutastat_moment now;
 
 	raw_spin_lock_irq(&watch->lock);
-	identity->exited = watch->exited;
+	*exited = watch->exited;
 	now = watch->exited ? watch->end : mutastat_moment_now();
 	raw_spin_unlock_irq(&watch->lock);
+	return now;
+}
+
+static struct mutastat_moment identify(struct mutastat_watch *watch,
+				       struct mutastat_identity *identity)
+{
+	struct mutastat_moment now = last_moment(watch, &identity->exited);
 
 	identity->id = watch->id;
 	identity->pid = pid_vnr(watch->pid);
@@ -30,6 +37,7 @@ static struct mutastat_moment identify(struct mutastat_watch *watch,
 	identity->pinned = !watch->owner;
 	memcpy(identity->comm, watch->target.comm, sizeof(identity->comm));
 	identity->description = watch->description;
+	identity->description.blind |= watch->capped_blind;
 	identity->self_reported = READ_ONCE(watch->spans.self_reported);
 	if (identity->self_reported && !watch->description.profile[0])
 		identity->description.blind = 0;
@@ -54,7 +62,7 @@ static void read_roles(struct mutastat_watch *watch, struct mutastat_usage *role
 	roles[MUTASTAT_ROLE_MUTATOR].cycles = cycles[LANE_MUTATOR];
 	roles[MUTASTAT_ROLE_JIT].cycles = cycles[LANE_JIT];
 	roles[MUTASTAT_ROLE_SERVICE].cycles = cycles[LANE_SERVICE];
-	for (lane = LANE_GC; lane <= LANE_GC_LAST; lane++)
+	for (lane = LANE_GC_IDLE; lane <= LANE_GC_LAST; lane++)
 		roles[MUTASTAT_ROLE_GC].cycles += cycles[lane];
 
 	mutastat_threads_fold(watch);
@@ -140,6 +148,132 @@ static void read_curves(struct mutastat_watch *watch, struct mutastat_snapshot *
 	}
 }
 
+/* Turns cycles into nanoseconds and timestamps, and hides what means nothing to the caller. */
+static void translate(struct mutastat_watch *watch, struct mutastat_event *event)
+{
+	struct mutastat_pause *pause = &event->pause;
+	struct mutastat_who *who = NULL;
+	u64 *time, *duration;
+	struct mutastat_moment now;
+	bool exited;
+
+	now = last_moment(watch, &exited);
+	if (event->type == EVENT_PAUSE) {
+		time = &pause->start;
+		duration = &pause->duration;
+		who = &pause->last_to_stop;
+	} else if (event->type == EVENT_STALL) {
+		time = &event->stall.start;
+		duration = &event->stall.duration;
+		who = &event->stall.who;
+	} else {
+		time = &event->period.end;
+		duration = &event->period.duration;
+	}
+	*time = *time ? mutastat_timestamp(&watch->start, &now, *time) : 0;
+	*duration = mutastat_cycles_to_ns(*duration);
+	if (who && task_active_pid_ns(current) != watch->owner_ns)
+		who->tid = 0;
+	if (event->type != EVENT_PAUSE)
+		return;
+	pause->stopping = mutastat_cycles_to_ns(pause->stopping);
+	pause->running = mutastat_cycles_to_ns(pause->running);
+	pause->waiting = mutastat_cycles_to_ns(pause->waiting);
+	pause->throttled = mutastat_cycles_to_ns(pause->throttled);
+	pause->blocked = pause->duration - pause->stopping - pause->running - pause->waiting;
+}
+
+static struct mutastat_pause pause_of(struct mutastat_watch *watch, const struct mutastat_pause *raw)
+{
+	struct mutastat_event event = { EVENT_PAUSE, .pause = *raw };
+
+	translate(watch, &event);
+	return event.pause;
+}
+
+static struct mutastat_period period_of(struct mutastat_watch *watch,
+					const struct mutastat_period *raw)
+{
+	struct mutastat_event event = { EVENT_COLLECTION, .period = *raw };
+
+	translate(watch, &event);
+	return event.period;
+}
+
+static void read_history(struct mutastat_watch *watch, struct mutastat_snapshot *snapshot)
+{
+	const struct mutastat_meter *meter = &watch->meter;
+	unsigned int i;
+
+	snapshot->all_pauses = pause_of(watch, &meter->causes.sum);
+	for (i = 0; i < meter->causes.nr_longest; i++)
+		snapshot->longest[snapshot->nr_longest++] = pause_of(watch, &meter->causes.longest[i]);
+	snapshot->quota = watch->capacity.quota;
+	snapshot->quota.throttled_ns = watch->capacity.throttled_ns;
+	snapshot->quantum_ns = watch->capacity.coarse_ns ?:
+			       mutastat_cycles_to_ns(1ULL << mutastat_clock.quantum_shift);
+	snapshot->sample_period_ns = meter->sample_period_ns;
+	snapshot->goal_ppm = meter->collections.goal_ppm;
+	snapshot->collections = meter->collections.count;
+	if (snapshot->identity.description.blind & MUTASTAT_BLIND_COLLECTOR)
+		return;
+	snapshot->last_sample = period_of(watch, &meter->last_sample);
+	if (meter->nr_records)
+		snapshot->last_collection =
+			period_of(watch, &meter->records[(meter->nr_records - 1) % NR_RECORDS]);
+}
+
+/* Whether the collector's CPU time is unavailable, and so are samples and records. */
+static bool is_collector_unseen(struct mutastat_watch *watch)
+{
+	struct mutastat_identity identity;
+
+	identify(watch, &identity);
+	return identity.description.blind & MUTASTAT_BLIND_COLLECTOR;
+}
+
+/* Visits the events still kept from number @first on, until @visit returns nonzero. */
+int mutastat_snapshot_events(struct mutastat_watch *watch, u64 first,
+			     mutastat_event_visitor *visit, void *arg)
+{
+	struct mutastat_event event;
+	bool unseen;
+	int ret = 0;
+
+	mutex_lock(&watch->mutex);
+	unseen = is_collector_unseen(watch);
+	mutex_unlock(&watch->mutex);
+	for (; !ret && mutastat_event_get(watch, &first, &event); first++) {
+		translate(watch, &event);
+		if (event.type >= EVENT_COLLECTION)
+			event.period.unseen = unseen;
+		ret = visit(first, &event, arg);
+	}
+	return ret;
+}
+
+/* The same for the collections' records, which are numbered apart. */
+int mutastat_snapshot_collections(struct mutastat_watch *watch, u64 first,
+				  mutastat_event_visitor *visit, void *arg)
+{
+	const struct mutastat_meter *meter = &watch->meter;
+	struct mutastat_event event = { EVENT_COLLECTION };
+	bool unseen;
+	int ret = 0;
+
+	mutex_lock(&watch->mutex);
+	mutastat_meter_flush(watch);
+	unseen = is_collector_unseen(watch);
+	first = max(first, sub_or_zero(meter->nr_records, NR_RECORDS));
+	for (; !ret && first < meter->nr_records; first++) {
+		event.period = period_of(watch, &meter->records[first % NR_RECORDS]);
+		event.period.unseen = unseen;
+		ret = visit(first, &event, arg);
+	}
+	mutex_unlock(&watch->mutex);
+	return ret;
+}
+
 /* Returns NULL if there is no memory. */
 struct mutastat_snapshot *mutastat_snapshot_take(struct mutastat_watch *watch)
 {
@@ -156,7 +290,8 @@ struct mutastat_snapshot *mutastat_snapshot_take(struct mutastat_watch *watch)
 	read_roles(watch, snapshot->roles, snapshot->identity.description.blind);
 	read_spans(watch, snapshot);
 	read_curves(watch, snapshot, &now);
-	snapshot->cpus = watch->meter.cpus;
+	read_history(watch, snapshot);
+	snapshot->cpus = watch->capacity.cpus;
 	snapshot->lost_events = atomic64_read(&watch->lost_events) + watch->cells.overflows;
 	snapshot->rules = mutastat_rules_get(watch->rules);
 	snapshot->probes = &watch->probes;

@@ -51,6 +51,16 @@ struct mutastat_snapshot {
 	struct mutastat_intervals pauses, stalls;
 	u64 collection_pauses;
 	u64 final_pause_ns;
+	struct mutastat_pause all_pauses;
+	unsigned int nr_longest;
+	struct mutastat_pause longest[NR_LONGEST_PAUSES];
+	struct mutastat_quota quota;	/* throttled while watched */
+	u64 quantum_ns;
+	u64 sample_period_ns;
+	u32 goal_ppm;
+	u64 collections;
+	/* Each has no end unless it is valid. */
+	struct mutastat_period last_collection, last_sample;
 	struct mutastat_window_list windows;
 	/* Each start is a timestamp. */
 	struct mutastat_point mmu[MUTASTAT_MAX_WINDOWS][MUTASTAT_NR_CURVES];
@@ -78,6 +88,12 @@ struct mutastat_thread_snapshot {
 
 typedef int mutastat_thread_visitor(const struct mutastat_thread_snapshot *thread, void *arg);
 
+typedef int mutastat_event_visitor(u64 sequence, const struct mutastat_event *event, void *arg);
+
+int mutastat_snapshot_events(struct mutastat_watch *watch, u64 first,
+			     mutastat_event_visitor *visit, void *arg);
+int mutastat_snapshot_collections(struct mutastat_watch *watch, u64 first,
+				  mutastat_event_visitor *visit, void *arg);
 void mutastat_identify(struct mutastat_watch *watch, struct mutastat_identity *identity);
 struct mutastat_snapshot *mutastat_snapshot_take(struct mutastat_watch *watch);
 void mutastat_snapshot_free(struct mutastat_snapshot *snapshot);

@@ -10,7 +10,7 @@
 #include "watch.h"
 
 /* The marks that one pause needs. Once begun, it must be able to end. */
-#define MARKS_PER_PAUSE 2
+#define MARKS_PER_PAUSE 3
 
 void mutastat_spans_init(struct mutastat_spans *spans)
 {
@@ -86,21 +86,28 @@ struct mutastat_activity mutastat_spans_activity(const struct mutastat_open_span
 
 	for (i = 0; i < open->count; i++) {
 		doing.stalled |= open->what[i].kind == MUTASTAT_SPAN_KIND_STALL;
-		doing.working |= open->what[i].kind == MUTASTAT_SPAN_KIND_WORK;
+		doing.working |= open->what[i].kind == MUTASTAT_SPAN_KIND_WORK && !open->what[i].idle;
+		doing.idling |= open->what[i].kind == MUTASTAT_SPAN_KIND_WORK && open->what[i].idle;
 		doing.generation = open->what[i].generation ?: doing.generation;
 	}
 	return doing;
 }
 
-static void mark(struct mutastat_watch *watch, enum mutastat_mark_type type, u64 now)
+static void mark(struct mutastat_watch *watch, const struct mutastat_mark *mark)
 {
-	struct mutastat_mark mark = { .time = now, .type = type };
-
-	if (!watch->spans.pause.marked)
-		return;
-	kfifo_put(&watch->spans.marks, mark);
-	if (kfifo_len(&watch->spans.marks) == NR_MARKS / 4)
+	kfifo_put(&watch->spans.marks, *mark);
+	if (kfifo_len(&watch->spans.marks) == NR_MARKS / 4 ||
+	    (mark->type >= MARK_PAUSE_END && mutastat_events_wanted(&watch->events)))
 		mutastat_cells_hurry(&watch->cells);
+}
+
+/* Whether @count marks fit, and still leave an open pause its own. If not, that is a loss. */
+static bool reserve_marks(struct mutastat_watch *watch, unsigned int count)
+{
+	if (kfifo_avail(&watch->spans.marks) >= count + MARKS_PER_PAUSE)
+		return true;
+	atomic64_inc(&watch->lost_events);
+	return false;
 }
 
 static void pause_get(struct mutastat_watch *watch, u64 now)
@@ -110,11 +117,27 @@ static void pause_get(struct mutastat_watch *watch, u64 now)
 	if (spans->pause.depth++)
 		return;
 	spans->pause.start = now;
+	spans->pause.throttled_ns = spans->throttled_ns;
+	spans->pause.stopped = false;
 	spans->pause.collection = false;
-	spans->pause.marked = kfifo_avail(&spans->marks) >= MARKS_PER_PAUSE;
-	if (!spans->pause.marked)
-		atomic64_inc(&watch->lost_events);
-	mark(watch, MARK_PAUSE_BEGIN, now);
+	spans->pause.marked = reserve_marks(watch, 0);
+	if (spans->pause.marked)
+		mark(watch, &(struct mutastat_mark){ .time = now, .type = MARK_PAUSE_BEGIN });
+}
+
+static void pause_stopped(struct mutastat_thread *thread, u64 now)
+{
+	struct mutastat_watch *watch = thread->watch;
+	struct mutastat_spans *spans = &watch->spans;
+
+	if (!thread->spans.pauses || spans->pause.stopped || !spans->pause.marked)
+		return;
+	spans->pause.stopped = true;
+	mark(watch, &(struct mutastat_mark){
+		.time = now,
+		.type = MARK_PAUSE_STOPPED,
+		.last_to_stop = mutastat_last_to_stop(watch, spans->pause.start, now),
+	});
 }
 
 static void pause_put(struct mutastat_watch *watch, u64 now)
@@ -125,7 +148,50 @@ static void pause_put(struct mutastat_watch *watch, u64 now)
 		return;
 	mutastat_tally_add(&spans->pauses, sub_or_zero(now, spans->pause.start));
 	spans->collection_pauses += spans->pause.collection;
-	mark(watch, MARK_PAUSE_END, now);
+	if (!spans->pause.marked)
+		return;
+	mark(watch, &(struct mutastat_mark){
+		.time = now,
+		.type = MARK_PAUSE_END,
+		.flag = spans->pause.collection,
+		.throttled_ns = sub_or_zero(spans->throttled_ns, spans->pause.throttled_ns),
+	});
+}
+
+static void collected(struct mutastat_watch *watch, const struct mutastat_action *action, u64 now)
+{
+	struct mutastat_spans *spans = &watch->spans;
+	struct mutastat_mark end = {
+		.time = now,
+		.type = MARK_COLLECTED,
+		.kind = action->has_kind ? action->kind : spans->collection_kind,
+		.flag = action->flag,
+		.id = action->has_id ? action->id : spans->next_collection_id,
+	};
+
+	if (end.kind != MUTASTAT_COLLECTION_KIND_OLD_INCREMENT) {
+		spans->collection_kind = MUTASTAT_COLLECTION_KIND_GLOBAL;
+		spans->next_collection_id = end.id + 1;
+	}
+	if (reserve_marks(watch, 1))
+		mark(watch, &end);
+}
+
+static void stall_ended(struct mutastat_thread *thread, const struct mutastat_span *span,
+			u64 duration, u64 now)
+{
+	struct mutastat_watch *watch = thread->watch;
+
+	mutastat_tally_add(&watch->spans.stalls, duration);
+	if (!mutastat_events_wanted(&watch->events))
+		return;
+	mutastat_event_add_locked(watch, &(struct mutastat_event){
+		.type = EVENT_STALL,
+		.stall = { now - duration, duration, span->name, mutastat_thread_who(thread) },
+	});
+	/* Stalls can be many, so they wait for the worker's next run unless the ring is filling. */
+	if (!(watch->events.next % (NR_EVENTS / 8)))
+		mutastat_cells_hurry(&watch->cells);
 }
 
 static int find_open(const struct mutastat_open_spans *open, unsigned int span)
@@ -158,6 +224,7 @@ static void begin(struct mutastat_thread *thread, unsigned int index, u64 now)
 	open->what[i].span = index;
 	open->what[i].kind = kind;
 	open->what[i].generation = span->generation;
+	open->what[i].idle = span->flags & MUTASTAT_SPAN_FLAG_IDLE;
 	open->since[i].time = now;
 	open->since[i].cycles = mutastat_thread_cycles(thread, now);
 	if (kind != MUTASTAT_SPAN_KIND_PAUSE)
@@ -197,7 +264,18 @@ static void close_span(struct mutastat_thread *thread, unsigned int i, u64 now)
 	/* A stall inside another is part of it. */
 	else if (kind == MUTASTAT_SPAN_KIND_STALL && !mutastat_spans_activity(open).stalled &&
 		 (cpu < wall || !(span->flags & MUTASTAT_SPAN_FLAG_IF_OFF_CPU)))
-		mutastat_tally_add(&spans->stalls, wall);
+		stall_ended(thread, span, wall, now);
+}
+
+/* Closes a span, if it is open, for another thread, which changes lanes at its next hook. */
+void mutastat_spans_end_for(struct mutastat_thread *thread, unsigned int span, u64 now)
+{
+	int i = find_open(&thread->spans, span);
+
+	if (i < 0)
+		return;
+	close_span(thread, i, now);
+	WRITE_ONCE(thread->record.slow, true);
 }
 
 /* Returns whether there was one. */
@@ -212,11 +290,8 @@ static bool end_others_pause(struct mutastat_watch *watch, unsigned int index, u
 		return true;
 	}
 	list_for_each_entry(other, &watch->spans.pause.threads, spans.pausing) {
-		int i = find_open(&other->spans, index);
-
-		if (i >= 0) {
-			close_span(other, i, now);
-			WRITE_ONCE(other->record.slow, true);
+		if (find_open(&other->spans, index) >= 0) {
+			mutastat_spans_end_for(other, index, now);
 			return true;
 		}
 	}
@@ -247,19 +322,41 @@ static void act(struct mutastat_thread *thread, const struct mutastat_action *ac
 	case MUTASTAT_VERB_LABEL:
 		thread->watch->spans.pause.collection = true;
 		break;
+	case MUTASTAT_VERB_STOPPED:
+		pause_stopped(thread, now);
+		break;
+	case MUTASTAT_VERB_CLASSIFY:
+		thread->watch->spans.collection_kind = action->kind;
+		break;
+	case MUTASTAT_VERB_COLLECTED:
+		collected(thread->watch, action, now);
+		break;
 	}
 }
 
-/* Carries out @actions, all at one instant. @thread is the caller's own record. */
+/* The cgroup's throttled time if one of @actions is an edge of a pause under a quota, or 0. */
+static u64 throttled_at_edge(const struct mutastat_watch *watch,
+			     const struct mutastat_action *actions, unsigned int count)
+{
+	for (; count && READ_ONCE(watch->capacity.has_quota); count--, actions++)
+		if (actions->verb <= MUTASTAT_VERB_END &&
+		    watch->spans.table[actions->span].kind == MUTASTAT_SPAN_KIND_PAUSE)
+			return mutastat_quota_of(current).throttled_ns;
+	return 0;
+}
+
+/* Carries out @actions, all at one instant. @thread is the caller's own record. Needs RCU. */
 void mutastat_spans_act(struct mutastat_thread *thread, const struct mutastat_action *actions,
 			unsigned int count)
 {
 	struct mutastat_watch *watch = thread->watch;
+	u64 throttled_ns = throttled_at_edge(watch, actions, count);
 	unsigned long flags;
 	u64 now;
 
 	raw_spin_lock_irqsave(&watch->lock, flags);
 	now = mutastat_now();
+	watch->spans.throttled_ns = throttled_ns ?: watch->spans.throttled_ns;
 	while (count--)
 		act(thread, actions++, now);
 	mutastat_thread_settle(thread, THREAD_RUNNING, now);
@@ -276,7 +373,7 @@ void mutastat_spans_mark(struct mutastat_thread *thread, const struct mutastat_s
 	if (index < 0)
 		atomic64_inc(&watch->lost_events);
 	else
-		mutastat_spans_act(thread, &(struct mutastat_action){ verb, index }, 1);
+		mutastat_spans_act(thread, &(struct mutastat_action){ .verb = verb, .span = index }, 1);
 }
 
 /* Closes what a thread has open, except a pause that the process dies in or that outlives it. */

@@ -2,14 +2,14 @@
 #ifndef MUTASTAT_SPAN_H
 #define MUTASTAT_SPAN_H
 
-#include <linux/kfifo.h>
 #include <linux/list.h>
 #include <linux/mutastat_device.h>
+
+#include "marks.h"
 
 #define MAX_OPEN_SPANS	8
 /* A profile's, and a program's own. */
 #define NR_SPANS	(2 * MUTASTAT_MAX_SPANS)
-#define NR_MARKS	1024
 
 struct mutastat_thread;
 struct mutastat_watch;
@@ -28,7 +28,7 @@ struct mutastat_open_spans {
 	u8 count;
 	u8 pauses;
 	struct {
-		u8 span, kind, generation;
+		u8 span, kind, generation, idle;
 	} what[MAX_OPEN_SPANS];
 	struct {
 		u64 time, cycles;
@@ -37,7 +37,7 @@ struct mutastat_open_spans {
 };
 
 struct mutastat_activity {
-	bool pausing, stalled, working;
+	bool pausing, stalled, working, idling;
 	u8 generation;
 };
 
@@ -45,17 +45,6 @@ struct mutastat_tally {
 	u64 count;
 	u64 total_cycles;
 	u64 max_cycles;
-};
-
-enum mutastat_mark_type {
-	MARK_PAUSE_BEGIN,
-	MARK_PAUSE_END,
-};
-
-/* An exact edge, on its way to the worker. */
-struct mutastat_mark {
-	u64 time;
-	u8 type;
 };
 
 /* A watch's spans. All is under its lock, except that the worker takes from @marks. */
@@ -69,6 +58,8 @@ struct mutastat_spans {
 	struct {
 		unsigned int depth;
 		u64 start;
+		u64 throttled_ns;	/* the cgroup's figure then */
+		bool stopped;
 		bool collection;
 		bool marked;
 		struct list_head threads;
@@ -76,6 +67,9 @@ struct mutastat_spans {
 
 	struct mutastat_tally pauses, stalls;
 	u64 collection_pauses;
+	u64 next_collection_id;
+	u8 collection_kind;	/* of the one in progress */
+	u64 throttled_ns;	/* the cgroup's figure at the latest edge of a pause */
 	DECLARE_KFIFO(marks, struct mutastat_mark, NR_MARKS);
 };
 
@@ -88,6 +82,10 @@ enum mutastat_abandon {
 struct mutastat_action {
 	u8 verb;
 	u8 span;
+	/* For a collection. */
+	bool has_kind, has_id, flag;
+	u8 kind;
+	u64 id;
 };
 
 static inline void mutastat_tally_add(struct mutastat_tally *tally, u64 cycles)
@@ -119,6 +117,7 @@ struct mutastat_activity mutastat_spans_activity(const struct mutastat_open_span
 void mutastat_spans_act(struct mutastat_thread *thread, const struct mutastat_action *actions,
 			unsigned int count);
 void mutastat_spans_abandon(struct mutastat_thread *thread, enum mutastat_abandon why, u64 now);
+void mutastat_spans_end_for(struct mutastat_thread *thread, unsigned int span, u64 now);
 void mutastat_spans_exec(struct mutastat_thread *thread);
 
 #endif

@@ -53,6 +53,17 @@ struct task_struct *mutastat_live_thread(struct pid *pid)
 	return NULL;
 }
 
+struct mutastat_who mutastat_thread_who(const struct mutastat_thread *thread)
+{
+	struct mutastat_who who = {
+		.tid = task_pid_nr_ns(thread->record.task, thread->watch->owner_ns),
+	};
+
+	lockdep_assert_held(&thread->watch->lock);
+	memcpy(who.comm, thread->comm, sizeof(who.comm));
+	return who;
+}
+
 static void read_account(const struct mutastat_thread *thread, struct mutastat_account *account)
 {
 	struct task_struct *task = thread->record.task;
@@ -111,6 +122,10 @@ static bool choose_lanes(struct mutastat_thread *thread, enum mutastat_state sta
 		thread->waiting_lane = LANE_GC_WAITING;
 	else
 		thread->waiting_lane = mutator ? LANE_MUTATOR_WAITING : LANE_NONE;
+	if (doing.idling && !doing.working && !doing.stalled && !doing.pausing) {
+		thread->running_lane = LANE_GC_IDLE;
+		thread->waiting_lane = LANE_NONE;
+	}
 	thread->in_stalled_lane = mutator && doing.stalled;
 	thread->in_pausing_lane = !gc && doing.pausing && state == THREAD_RUNNING;
 	return !gc && doing.pausing;
@@ -140,6 +155,11 @@ static bool move(struct mutastat_thread *thread, enum mutastat_state state, u64 
 		thread->switches += state != THREAD_RUNNING;
 	}
 	WRITE_ONCE(thread->cycles, state == THREAD_RUNNING ? cycles - now : cycles);
+
+	if (state != thread->record.state)
+		thread->since = now;
+	if (thread->record.state == THREAD_SLEEPING)
+		thread->woken = now;
 
 	step_lanes(thread, cpu->lanes, -mutastat_step(now));
 	slow = choose_lanes(thread, state);
@@ -434,6 +454,21 @@ static void reapply_rules(struct mutastat_thread *thread)
 void mutastat_threads_apply_rules(struct mutastat_watch *watch)
 {
 	visit_locked(watch, reapply_rules);
+	on_each_cpu(settle_current, NULL, true);
+}
+
+/* Closes a span wherever it is open, since its end can no longer be seen. */
+void mutastat_threads_end_span(struct mutastat_watch *watch, unsigned int span)
+{
+	struct mutastat_thread *thread;
+
+	lockdep_assert_held(&watch->mutex);
+	for_each_watched_thread(thread, watch) {
+		raw_spin_lock_irq(&watch->lock);
+		if (!watch->threads.closed)
+			mutastat_spans_end_for(thread, span, mutastat_now());
+		raw_spin_unlock_irq(&watch->lock);
+	}
 	on_each_cpu(settle_current, NULL, true);
 }
 

@@ -27,6 +27,8 @@ struct mutastat_thread {
 	/* Written by whoever may write the record's state. */
 	s64 cycles;		/* less the time now, and so negative, while on a CPU */
 	u64 switches;
+	u64 since;		/* its last change of state */
+	u64 woken;
 	u8 running_lane;
 	u8 waiting_lane;
 	bool in_stalled_lane;
@@ -89,8 +91,10 @@ void mutastat_thread_reconsider(struct task_struct *task, const char *comm);
 void mutastat_thread_account(const struct mutastat_thread *thread,
 			     struct mutastat_account *account);
 
+struct mutastat_who mutastat_thread_who(const struct mutastat_thread *thread);
 struct task_struct *mutastat_live_thread(struct pid *pid);
 
+void mutastat_threads_end_span(struct mutastat_watch *watch, unsigned int span);
 void mutastat_threads_init(struct mutastat_threads *threads);
 int mutastat_threads_attach(struct mutastat_watch *watch);
 void mutastat_threads_apply_rules(struct mutastat_watch *watch);

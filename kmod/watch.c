@@ -57,14 +57,22 @@ static void worker(struct work_struct *work)
 
 	mutex_lock(&watch->mutex);
 	mutastat_target_refresh(&watch->target, watch->pid);
-	busy = mutastat_meter_run(watch);
+	if (mutastat_events_wanted(&watch->events)) {
+		mutastat_meter_flush(watch);
+		busy = true;
+	} else {
+		busy = mutastat_meter_run(watch);
+	}
 	mutastat_threads_reap(watch);
 	busy |= READ_ONCE(watch->threads.missing);
 	mutex_unlock(&watch->mutex);
-	if (exited)
+	mutastat_events_announce(watch, exited);
+	if (exited) {
 		unhook(watch);
-	else
+	} else {
 		mutastat_cells_schedule(&watch->cells, busy);
+		mutastat_probes_cap(watch);
+	}
 }
 
 static void release(struct kref *refs)
@@ -75,6 +83,7 @@ static void release(struct kref *refs)
 	mutastat_probes_free(&watch->probes);
 	mutastat_cells_free(&watch->cells);
 	mutastat_rules_put(watch->rules);
+	kvfree(watch->events.ring);
 	mutastat_target_free(&watch->target);
 	mem_cgroup_put(watch->memcg);
 	put_pid(watch->pid);
@@ -156,8 +165,7 @@ struct mutastat_watch *mutastat_watch_alloc(const struct file *opener, pid_t nr,
 	watch->own = !opener;
 	watch->memcg = get_mem_cgroup_from_mm(current->mm);
 	watch->windows = default_windows;
-	watch->meter.cpus = num_online_cpus();
-	watch->meter.cpus_due = jiffies;
+	watch->owner_ns = task_active_pid_ns(current);
 	kref_init(&watch->refs);
 	raw_spin_lock_init(&watch->lock);
 	mutex_init(&watch->mutex);
@@ -165,6 +173,9 @@ struct mutastat_watch *mutastat_watch_alloc(const struct file *opener, pid_t nr,
 	INIT_RCU_WORK(&watch->teardown, teardown);
 	mutastat_threads_init(&watch->threads);
 	mutastat_spans_init(&watch->spans);
+	mutastat_capacity_init(&watch->capacity);
+	mutastat_meter_init(&watch->meter);
+	init_waitqueue_head(&watch->events.readers);
 	return watch;
 
 err_watch:
@@ -222,13 +233,15 @@ static int attach(struct mutastat_watch *watch)
 	mutastat_phases_update(watch->pid);
 	watch->start = mutastat_moment_now();
 	watch->cells.origin = watch->start.cycles;
+	watch->meter.collections.sampled.time = watch->start.cycles;
+	mutastat_meter_schedule_sample(watch);
 	restart_curves(watch);
 	kref_get(&watch->refs);
 	hash_add_rcu(mutastat_watch_table, &watch->node, (unsigned long)watch->pid);
 	/* A new thread is either seen by its hook, or found on the process's list. */
 	smp_mb();
 	err = mutastat_threads_attach(watch);
-	mutastat_meter_count_cpus(watch);
+	mutastat_capacity_update(watch);
 	mutex_unlock(&watch->mutex);
 	return err;
 }
@@ -246,6 +259,7 @@ static void dismantle(struct mutastat_watch *watch)
 	mutex_lock(&watch->mutex);
 	mutastat_threads_close(watch);
 	mutex_unlock(&watch->mutex);
+	mutastat_events_announce(watch, true);
 	unhook(watch);
 	queue_rcu_work(mutastat_wq, &watch->teardown);
 }

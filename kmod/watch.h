@@ -6,6 +6,7 @@
 #include <linux/kref.h>
 
 #include "access.h"
+#include "capacity.h"
 #include "debugfs.h"
 #include "meter.h"
 #include "probe.h"
@@ -35,6 +36,7 @@ struct mutastat_watch {
 	u32 id;
 	const void *owner;	/* a file or a client, only compared; NULL if pinned */
 	kuid_t owner_uid;
+	struct pid_namespace *owner_ns;	/* the process is in it, so @pid keeps it */
 	bool privileged;
 	bool own;		/* the process started it through the library */
 	struct mem_cgroup *memcg;
@@ -55,12 +57,15 @@ struct mutastat_watch {
 	struct mutastat_moment end;
 	struct mutastat_threads threads;
 	struct mutastat_spans spans;
+	struct mutastat_events events;
 
 	/* Taken by the worker, by readers and by the owner. */
 	struct mutex mutex ____cacheline_aligned;
 	struct mutastat_target target;
 	struct mutastat_description description;
+	u32 capped_blind;
 	struct mutastat_window_list windows;
+	struct mutastat_capacity capacity;
 	struct mutastat_meter meter;
 };
 

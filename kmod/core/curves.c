@@ -61,7 +61,7 @@ static void judge_period(const struct mutastat_curves *curves, unsigned int cpus
 {
 	const struct mutastat_load *load = &curves->period_load;
 	u64 length = curves->now - curves->period_start;
-	u64 one = length - curves->period_paused, all = one * cpus;
+	u64 one = sub_or_zero(length, curves->period_paused), all = one * cpus;
 	u32 paused = loss_of(curves->period_paused, length);
 	/*
 	 * What the CPUs could do within the pauses is already charged as pause.
@@ -133,7 +133,7 @@ static void gather(struct mutastat_curves *curves, u64 quanta, const struct muta
 	u64 until = curves->now + (quanta << curves->quantum_shift);
 
 	if (curves->in_pause)
-		curves->period_paused += until - max(curves->pause_start, curves->now);
+		curves->period_paused += sub_or_zero(until, max(curves->pause_start, curves->now));
 	curves->now = until;
 	curves->period_load.running += load->running;
 	curves->period_load.waiting += load->waiting;

@@ -15,7 +15,7 @@ definitions:
   - { name: max-windows, type: const, value: 32 }
   - { name: max-rules, type: const, value: 128 }
   - { name: max-probes, type: const, value: 128 }
-  - { name: max-actions, type: const, value: 4 }
+  - { name: max-actions, type: const, value: 8 }
   - { name: max-spans, type: const, value: 64 }
   - { name: max-cpus, type: const, value: 8192 }
   - { name: max-name-len, type: const, value: 63 }
@@ -47,6 +47,10 @@ definitions:
         doc: The pause stays open when the thread that began it exits.
       - name: if-off-cpu
         doc: The stall is counted only if its thread left the CPU.
+      - name: idle
+        doc: |
+          Work done only on CPUs that the application has no use for. Its time
+          goes to gc, but it is not held against the application.
   -
     name: verb
     type: enum
@@ -60,6 +64,21 @@ definitions:
         doc: The world has stopped for this thread's open pause.
       - name: label
         doc: The pause in progress is a collection.
+      - name: classify
+        doc: The collection in progress is of this kind.
+      - name: collected
+        doc: |
+          A collection has ended. Without a kind it is as classified, or else
+          global. Without an id it is numbered from 0.
+  -
+    name: collection-kind
+    type: enum
+    render-max: true
+    entries: [ global, young, bootstrap, mixed, full, degenerated, old-increment ]
+  -
+    name: advice
+    type: enum
+    entries: [ none, grow-young, grow-old ]
   -
     name: blind
     type: flags
@@ -91,6 +110,21 @@ attribute-sets:
       - { name: role, type: u32, enum: role }
       - { name: generation, type: u32, enum: generation }
   -
+    name: operand
+    doc: A value that the program has at hand when a probe is hit.
+    attributes:
+      - { name: pad, type: pad }
+      - { name: register, type: u32, doc: Its offset in struct pt_regs. }
+      - name: displacement
+        type: s32
+        doc: If given, the value is in memory, this far past the register's.
+      - name: size
+        type: u32
+        checks: { max: 8 }
+        doc: In bytes, and 8 by default.
+      - { name: mask, type: u64, doc: The bits that count; all by default. }
+      - { name: equals, type: u64, doc: "In a condition, what they must be." }
+  -
     name: action
     doc: |
       What a probe does when hit. Actions that name one span share it, and the
@@ -101,6 +135,16 @@ attribute-sets:
       - { name: kind, type: u32, enum: span-kind }
       - { name: flags, type: u32, enum: span-flag }
       - { name: generation, type: u32, enum: generation }
+      - name: when
+        type: nest
+        nested-attributes: operand
+        doc: The action is taken only if this holds.
+      - { name: collection-kind, type: u32, enum: collection-kind }
+      - { name: collection-id, type: nest, nested-attributes: operand }
+      - name: collection-flag
+        type: nest
+        nested-attributes: operand
+        doc: If not 0, marking is done, or a degenerated collection bootstraps it.
   -
     name: probe
     attributes:
@@ -112,6 +156,13 @@ attribute-sets:
       - { name: at-return, type: flag, doc: Fire when the function returns. }
       - { name: action, type: nest, nested-attributes: action, multi-attr: true }
       - { name: hits, type: u64 }
+      - name: max-rate
+        type: u32
+        doc: |
+          Hits a second. Once one probe has been over its cap for a second, all
+          that have a cap are removed.
+      - { name: blind, type: u32, enum: blind, doc: What is lost with it then. }
+      - { name: capped, type: flag, doc: It has been removed. }
   -
     name: usage
     doc: |
@@ -150,6 +201,69 @@ attribute-sets:
       - { name: wall-ns, type: u64 }
       - { name: cpu-ns, type: u64 }
       - { name: max-ns, type: u64, doc: The longest since the reset. Not for a thread. }
+  -
+    name: pause
+    doc: |
+      A finished pause, or the sum of them all. Stopping, running, waiting and
+      blocked add up to the duration; stopping is left out if it was not seen.
+    attributes:
+      - { name: pad, type: pad }
+      - { name: start-ns, type: u64 }
+      - { name: duration-ns, type: u64 }
+      - { name: stopping-ns, type: u64, doc: Until the world had stopped. }
+      - { name: running-ns, type: u64, doc: Its thread or a collector's ran. }
+      - { name: waiting-ns, type: u64, doc: "None ran, but one was runnable." }
+      - { name: blocked-ns, type: u64, doc: The rest. }
+      - name: throttled-ns
+        type: u64
+        doc: How much of stopping and waiting the cgroup's throttling explains.
+      - { name: collection, type: flag }
+      - name: tid
+        type: u32
+        doc: The last thread to stop. Given only in the owner's pid namespace.
+      - { name: comm, type: string }
+  -
+    name: stall
+    attributes:
+      - { name: pad, type: pad }
+      - { name: start-ns, type: u64 }
+      - { name: duration-ns, type: u64 }
+      - { name: span, type: string }
+      - { name: tid, type: u32, doc: Given only in the owner's pid namespace. }
+      - { name: comm, type: string }
+  -
+    name: period
+    doc: |
+      The time since the previous collection's record, or since the previous
+      periodic sample, and how its CPUs were used.
+    attributes:
+      - { name: pad, type: pad }
+      - { name: end-ns, type: u64 }
+      - { name: duration-ns, type: u64 }
+      - { name: gcu, type: u32 }
+      - { name: mu, type: u32 }
+      - { name: collection-id, type: u64 }
+      - { name: kind, type: u32, enum: collection-kind }
+      - { name: marking-done, type: flag }
+      - { name: bootstraps-old, type: flag }
+      - { name: advice, type: u32, enum: advice }
+      - { name: mean, type: u32, doc: The mutator's share over ten samples. }
+      - { name: average, type: u32, doc: Its decaying average. }
+  -
+    name: event
+    doc: Exactly one of pause, stall, collection and sample is present.
+    attributes:
+      - { name: pad, type: pad }
+      - { name: id, type: u32, doc: The watch. }
+      - name: sequence
+        type: u64
+        doc: |
+          Counts from 0, so a gap is what the reader missed. In a request, the
+          first one wanted.
+      - { name: pause, type: nest, nested-attributes: pause }
+      - { name: stall, type: nest, nested-attributes: stall }
+      - { name: collection, type: nest, nested-attributes: period }
+      - { name: sample, type: nest, nested-attributes: period }
   -
     name: point
     doc: One curve at one window length.
@@ -216,6 +330,29 @@ attribute-sets:
         doc: |
           The process has set a role, or has a pause, stall or work span of its
           own. Unless the watch has a profile, nothing is then blind.
+      - name: longest-pause
+        type: nest
+        nested-attributes: pause
+        multi-attr: true
+        doc: Up to 16 since the reset, longest first.
+      - { name: all-pauses, type: nest, nested-attributes: pause }
+      - { name: quota-ns, type: u64, doc: The tightest CPU quota over it. }
+      - { name: quota-period-ns, type: u64 }
+      - name: throttled-ns
+        type: u64
+        doc: As cpu.stat counts it, which is summed over CPUs.
+      - name: quantum-ns
+        type: u64
+        doc: Of the cpu and effective curves; the quota's period once throttled.
+      - { name: sample-period-ns, type: u64, doc: 5 s by default. }
+      - name: goal
+        type: u32
+        checks: { max: 1000000 }
+        doc: The mutator's share below which there is advice; 95% by default.
+      - { name: collections, type: u64, doc: "Ended, including the first." }
+      - { name: last-collection, type: nest, nested-attributes: period }
+      - { name: last-sample, type: nest, nested-attributes: period }
+      - { name: sequence, type: u64, doc: Of the next event. }
   -
     name: thread
     attributes:
@@ -241,7 +378,8 @@ operations:
       do:
         request:
           attributes: [ pid, owner-fd, pinned, profile, label, blind,
-                        blind-reason, cpus, window-ns, rule, probe ]
+                        blind-reason, cpus, window-ns, rule, probe,
+                        sample-period-ns, goal ]
         reply:
           attributes: [ id ]
     -
@@ -253,7 +391,7 @@ operations:
       do:
         request:
           attributes: [ id, profile, label, blind, blind-reason, cpus,
-                        window-ns, rule, probe ]
+                        window-ns, rule, probe, sample-period-ns, goal ]
     -
       name: watch-get
       doc: Read one watch, or dump those that the sender may read.
@@ -266,7 +404,10 @@ operations:
                         label, blind, blind-reason, cpus, rule, probe, clock,
                         cycles-per-second, start-ns, elapsed-ns, reset-ns,
                         lost-events, usage, pauses, collection-pauses,
-                        final-pause-ns, stalls, mmu, phase, self-reported ]
+                        final-pause-ns, stalls, mmu, phase, self-reported,
+                        longest-pause, all-pauses, quota-ns, quota-period-ns,
+                        throttled-ns, quantum-ns, sample-period-ns, goal,
+                        collections, last-collection, last-sample ]
       dump:
         pre: mutastat-nl-watch-get-start
         request:
@@ -301,3 +442,48 @@ operations:
         request:
           attributes: [ id ]
         reply: *thread-reply
+    -
+      name: collection-get
+      doc: |
+        Dump a watch's last 1,024 collection records, oldest first, or get the
+        next one's sequence number.
+      attribute-set: event
+      do:
+        request:
+          attributes: [ id, sequence ]
+        reply:
+          attributes: [ sequence ]
+      dump:
+        request:
+          attributes: [ id, sequence ]
+        reply:
+          attributes: [ sequence, collection ]
+    -
+      name: watch-subscribe
+      doc: |
+        Have a watch keep its last 512 events, and make owner-fd readable when
+        there are new ones. Reading it gives the next sequence number as a u64,
+        and clears that. It hangs up once there will be no more. A descriptor
+        can follow one watch.
+      attribute-set: watch
+      do:
+        request:
+          attributes: [ id, owner-fd ]
+        reply:
+          attributes: [ sequence ]
+    -
+      name: event-get
+      doc: |
+        Dump a watch's events from a sequence number on, or get the next one's
+        number.
+      attribute-set: event
+      do:
+        request:
+          attributes: [ id, sequence ]
+        reply:
+          attributes: [ sequence ]
+      dump:
+        request:
+          attributes: [ id, sequence ]
+        reply:
+          attributes: [ sequence, pause, stall, collection, sample ]

@@ -95,7 +95,7 @@ struct mutastat_device_info {
  * @kind: an enum mutastat_span_kind
  * @flags: MUTASTAT_SPAN_FLAG_COLLECTION, or 0
  * @generation: an enum mutastat_generation
- * @verb: for MUTASTAT_IOC_MARK, an enum mutastat_verb
+ * @verb: for MUTASTAT_IOC_MARK, an enum mutastat_verb up to MUTASTAT_VERB_LABEL
  */
 struct mutastat_device_span {
 	char name[MUTASTAT_MAX_NAME_LEN + 1];
@@ -110,6 +110,13 @@ struct mutastat_device_role {
 	__u32 generation;	/* enum mutastat_generation */
 };
 
+/* The end of a collection. */
+struct mutastat_device_collection {
+	__u64 id;
+	__u32 kind;	/* enum mutastat_collection_kind */
+	__u32 flag;	/* 1 if old marking is done, or a degenerated collection bootstraps it */
+};
+
 #define MUTASTAT_NO_VALUE 0xffffffffU
 
 /* The figures of the process's own watch. Ratios are in ppm, or MUTASTAT_NO_VALUE. */
@@ -120,6 +127,13 @@ struct mutastat_device_results {
 	__u64 pause_ns;
 	__u64 stalls;
 	__u64 stall_ns;
+	__u64 collections;
+	__u32 gcu;		/* of the last collection's record */
+	__u32 mu;
+	__u32 mean;		/* of the mutator's share, over the last ten samples */
+	__u32 average;		/* its decaying average */
+	__u32 advice;		/* enum mutastat_advice, at the last collection */
+	__u32 reserved;
 	__u32 cpus;
 	__u32 nr_windows;
 	struct {
@@ -133,9 +147,10 @@ struct mutastat_device_results {
 
 #define MUTASTAT_IOC_MAGIC	0xb9
 
-/* These two need no client. A mark reaches every watch of the process, if it has any. */
+/* These three need no client. Marks and collections reach every watch of the process. */
 #define MUTASTAT_IOC_INFO	_IOR(MUTASTAT_IOC_MAGIC, 0, struct mutastat_device_info)
 #define MUTASTAT_IOC_MARK	_IOW(MUTASTAT_IOC_MAGIC, 1, struct mutastat_device_span)
+#define MUTASTAT_IOC_COLLECTED	_IOW(MUTASTAT_IOC_MAGIC, 7, struct mutastat_device_collection)
 
 /*
  * The rest fail with ENOTCONN unless the process is a client.
