@@ -89,7 +89,7 @@ static __always_inline bool switch_in(struct mutastat_record *record, u64 now, b
 			return false;
 		cpu->lanes[thread->waiting_lane] -= mutastat_step(now);
 		cpu->lanes[thread->running_lane] += mutastat_step(now);
-		WRITE_ONCE(thread->cycles, thread->cycles - now);
+		data_race(thread->cycles -= now);
 		thread->since = now;
 		record->state = THREAD_RUNNING;
 	} else if (is_plainly(record, RECORD_IS_SLOT)) {
@@ -119,8 +119,7 @@ static __always_inline bool switch_out(struct mutastat_record *record, unsigned 
 		if (!get_cpu_at(&cpu, thread, now, quick))
 			return false;
 		cpu->lanes[thread->running_lane] -= mutastat_step(now);
-		WRITE_ONCE(thread->cycles, thread->cycles + now);
-		thread->switches++;
+		data_race(thread->cycles += now);
 		thread->since = now;
 		if (task_state == TASK_RUNNING) {
 			cpu->lanes[thread->waiting_lane] += mutastat_step(now);

@@ -10,11 +10,6 @@
 
 #include <uapi/linux/mutastat.h>
 
-/* Integer value ranges */
-static const struct netlink_range_validation mutastat_a_watch_goal_range = {
-	.max	= 1000000ULL,
-};
-
 /* Common nested types */
 const struct nla_policy mutastat_action_nl_policy[MUTASTAT_A_ACTION_COLLECTION_FLAG + 1] = {
 	[MUTASTAT_A_ACTION_VERB] = NLA_POLICY_MAX(NLA_U32, 5),
@@ -70,7 +65,7 @@ const struct nla_policy mutastat_watch_new_nl_policy[MUTASTAT_A_WATCH_GOAL + 1] 
 	[MUTASTAT_A_WATCH_RULE] = NLA_POLICY_NESTED(mutastat_rule_nl_policy),
 	[MUTASTAT_A_WATCH_PROBE] = NLA_POLICY_NESTED(mutastat_probe_nl_policy),
 	[MUTASTAT_A_WATCH_SAMPLE_PERIOD_NS] = { .type = NLA_U64, },
-	[MUTASTAT_A_WATCH_GOAL] = NLA_POLICY_FULL_RANGE(NLA_U32, &mutastat_a_watch_goal_range),
+	[MUTASTAT_A_WATCH_GOAL] = { .type = NLA_U32, },
 };
 
 /* MUTASTAT_CMD_WATCH_SET - do */
@@ -85,7 +80,7 @@ const struct nla_policy mutastat_watch_set_nl_policy[MUTASTAT_A_WATCH_GOAL + 1] 
 	[MUTASTAT_A_WATCH_RULE] = NLA_POLICY_NESTED(mutastat_rule_nl_policy),
 	[MUTASTAT_A_WATCH_PROBE] = NLA_POLICY_NESTED(mutastat_probe_nl_policy),
 	[MUTASTAT_A_WATCH_SAMPLE_PERIOD_NS] = { .type = NLA_U64, },
-	[MUTASTAT_A_WATCH_GOAL] = NLA_POLICY_FULL_RANGE(NLA_U32, &mutastat_a_watch_goal_range),
+	[MUTASTAT_A_WATCH_GOAL] = { .type = NLA_U32, },
 };
 
 /* MUTASTAT_CMD_WATCH_GET - do */

@@ -117,6 +117,9 @@ int mutastat_nl_configure(struct mutastat_watch *watch, struct genl_info *info)
 	if (period && (nla_get_u64(period) < MIN_SAMPLE_NS || nla_get_u64(period) > MAX_WINDOW_NS))
 		return refuse(info->extack, period, ERANGE,
 			      "the sample period is from 10 ms to an hour");
+	if (u32_or_zero(tb[MUTASTAT_A_WATCH_GOAL]) > MUTASTAT_PPM)
+		return refuse(info->extack, tb[MUTASTAT_A_WATCH_GOAL], ERANGE,
+			      "the goal is at most a million parts per million");
 	rules = parse_rules(info);
 	if (IS_ERR(rules))
 		return PTR_ERR(rules);

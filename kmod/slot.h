@@ -30,14 +30,14 @@ static __always_inline void mutastat_slot_in(struct mutastat_slot *slot, u64 now
 {
 	struct mutastat_clock_slot *clock = slot->clock;
 
-	WRITE_ONCE(clock->cycles, clock->cycles - now);
+	clock->cycles -= now;
 }
 
 static __always_inline void mutastat_slot_out(struct mutastat_slot *slot, u64 now)
 {
 	struct mutastat_clock_slot *clock = slot->clock;
 
-	WRITE_ONCE(clock->cycles, clock->cycles + now);
+	clock->cycles += now;
 	clock->switches++;
 }
 

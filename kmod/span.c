@@ -96,8 +96,9 @@ struct mutastat_activity mutastat_spans_activity(const struct mutastat_open_span
 static void mark(struct mutastat_watch *watch, const struct mutastat_mark *mark)
 {
 	kfifo_put(&watch->spans.marks, *mark);
-	if (kfifo_len(&watch->spans.marks) == NR_MARKS / 4 ||
-	    (mark->type >= MARK_PAUSE_END && mutastat_events_wanted(&watch->events)))
+	/* Not as a pause begins, or the worker would make it longer. */
+	if (mark->type >= MARK_PAUSE_END && (kfifo_len(&watch->spans.marks) >= NR_MARKS / 4 ||
+					     mutastat_events_wanted(&watch->events)))
 		mutastat_cells_hurry(&watch->cells);
 }
 

@@ -71,7 +71,7 @@ static void read_account(const struct mutastat_thread *thread, struct mutastat_a
 	account->runtime_ns = data_race(task->se.sum_exec_runtime);
 	task_cputime_adjusted(task, &account->user_ns, &account->system_ns);
 	account->wait_ns = data_race(task->sched_info.run_delay);
-	account->switches = data_race(thread->switches);
+	account->switches = data_race(task->nvcsw + task->nivcsw);
 }
 
 static void add_growth(struct mutastat_account *sum, const struct mutastat_account *now,
@@ -150,10 +150,8 @@ static bool move(struct mutastat_thread *thread, enum mutastat_state state, u64 
 	bool slow;
 
 	lockdep_assert_held(&thread->watch->lock);
-	if (thread->record.state == THREAD_RUNNING) {
+	if (thread->record.state == THREAD_RUNNING)
 		cycles += now;
-		thread->switches += state != THREAD_RUNNING;
-	}
 	WRITE_ONCE(thread->cycles, state == THREAD_RUNNING ? cycles - now : cycles);
 
 	if (state != thread->record.state)

@@ -26,7 +26,6 @@ struct mutastat_thread {
 
 	/* Written by whoever may write the record's state. */
 	s64 cycles;		/* less the time now, and so negative, while on a CPU */
-	u64 switches;
 	u64 since;		/* its last change of state */
 	u64 woken;
 	u8 running_lane;

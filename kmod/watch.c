@@ -11,6 +11,7 @@
  */
 #include <linux/memcontrol.h>
 #include <linux/netlink.h>
+#include <linux/pid_namespace.h>
 #include <linux/sched/signal.h>
 #include <linux/vmalloc.h>
 #include <linux/xarray.h>

@@ -5,8 +5,8 @@
  * With L(t) the loss up to t, the window of length W that ends at t lost
  * L(t) - L(t - W). Level k keeps the last 512 values of L, one for every 4^k
  * quanta, and a window uses the finest level that reaches back far enough. So
- * unless it is shorter than 128 quanta, it is at least 127 steps long, and
- * rounding its length and its place to a step costs under 0.008 together.
+ * unless it is shorter than 111 quanta, it is at least 111 steps long, and
+ * rounding its length and its place to a step costs under 0.01 together.
  *
  * L is 0 before the start. A window that reaches back past the start then
  * loses no more than the first whole one, and needs no special case.
@@ -14,15 +14,16 @@
 #include "grid.h"
 
 #define SLOT(step)	((step) % MUTASTAT_GRID_SLOTS)
-/* Leaves room to round the start of a window that ends between two steps. */
-#define MAX_STEPS	(MUTASTAT_GRID_SLOTS - 4)
+#define BLOCK		MUTASTAT_GRID_BLOCK
+/* Leaves room to write a block of steps before judging it, and to round a window's start. */
+#define MAX_STEPS	(MUTASTAT_GRID_SLOTS - BLOCK - 4)
 
 static u64 shift_rounded(u64 value, unsigned int shift)
 {
 	return (value + (1ULL << shift >> 1)) >> shift;
 }
 
-/* @windows must outlive @grid, and be at most 508 * 4^9 quanta long. */
+/* @windows must outlive @grid, and be at most 444 * 4^9 quanta long. */
 void mutastat_grid_init(struct mutastat_grid *grid, const struct mutastat_windows *windows,
 			unsigned int quantum_shift)
 {
@@ -47,6 +48,37 @@ void mutastat_grid_init(struct mutastat_grid *grid, const struct mutastat_window
 	grid->nr_levels = k + 1;
 }
 
+/* Offers the windows that end at steps @first to @last, which are at most a block. */
+static void judge(struct mutastat_grid *grid, const struct mutastat_grid_level *level, u64 first,
+		  u64 last)
+{
+	const u32 *lost = level->lost;
+	unsigned int i;
+
+	for (i = level->first; i < level->end; i++) {
+		u32 steps = grid->steps[i], most = grid->worst[i].lost;
+		u64 step = first;
+
+		/* Usually not even all of them together lost more than the worst so far. */
+		if (lost[SLOT(last)] - lost[SLOT(first - steps)] <= most)
+			continue;
+		/* In stretches over which neither end wraps round the ring. */
+		while (step <= last) {
+			const u32 *end = &lost[SLOT(step)], *start = &lost[SLOT(step - steps)];
+			u64 count = MUTASTAT_GRID_SLOTS - max(SLOT(step), SLOT(step - steps)), j;
+
+			count = min(count, last - step + 1);
+			for (j = 0; j < count; j++) {
+				if (__builtin_expect(end[j] - start[j] > most, 0)) {
+					most = end[j] - start[j];
+					grid->worst[i] = (struct mutastat_worst){ most, step + j };
+				}
+			}
+			step += count;
+		}
+	}
+}
+
 static void write_level(struct mutastat_grid *grid, unsigned int k, u64 first, u64 last, u32 loss)
 {
 	struct mutastat_grid_level *level = &grid->levels[k];
@@ -54,16 +86,16 @@ static void write_level(struct mutastat_grid *grid, unsigned int k, u64 first, u
 	 * A window gets worse only as loss enters it, and one that lies wholly
 	 * within this run is like any other that does.
 	 */
-	u64 last_judged = loss ? first + MAX_STEPS : first;
+	u64 last_judged = min(last, loss ? first + MAX_STEPS : first);
 	u32 lost = (grid->lost + ((first << 2 * k) - grid->position) * loss) >> 2 * k;
-	unsigned int i;
-	u64 step;
+	u64 step = first;
 
-	for (step = first; step <= min(last, last_judged); step++, lost += loss) {
-		level->lost[SLOT(step)] = lost;
-		for (i = level->first; i < level->end; i++)
-			mutastat_worst_offer(&grid->worst[i],
-					     lost - level->lost[SLOT(step - grid->steps[i])], step);
+	while (step <= last_judged) {
+		u64 from = step, to = min(from + BLOCK - 1, last_judged);
+
+		for (; step <= to; step++, lost += loss)
+			level->lost[SLOT(step)] = lost;
+		judge(grid, level, from, to);
 	}
 	if (step + MUTASTAT_GRID_SLOTS <= last) {
 		u64 skipped = last - step + 1 - MUTASTAT_GRID_SLOTS;
@@ -91,22 +123,47 @@ static void write_run(struct mutastat_grid *grid, u64 quanta, u32 loss)
 	grid->lost += quanta * loss;
 }
 
-static void write_lossless(struct mutastat_grid *grid)
+static void write_recent(struct mutastat_grid *grid)
 {
-	if (grid->lossless)
+	u64 position = grid->position, lost = grid->lost;
+	unsigned int k;
+
+	for (k = 0; k < grid->nr_levels; k++) {
+		struct mutastat_grid_level *level = &grid->levels[k];
+		u64 first = (position >> 2 * k) + 1, last = (position + grid->nr_recent) >> 2 * k;
+		const u32 *recent;
+		u64 step;
+
+		if (first > last)
+			break;
+		recent = &grid->recent[(first << 2 * k) - position];
+		for (step = first; step <= last; step++)
+			level->lost[SLOT(step)] = (lost + recent[(step - first) << 2 * k]) >> 2 * k;
+		judge(grid, level, first, last);
+	}
+	grid->position += grid->nr_recent;
+	grid->lost += grid->recent[grid->nr_recent];
+	grid->nr_recent = 0;
+}
+
+static void write_pending(struct mutastat_grid *grid)
+{
+	if (grid->nr_recent)
+		write_recent(grid);
+	else if (grid->lossless)
 		write_run(grid, grid->lossless, 0);
 	grid->lossless = 0;
 }
 
-/* Appends @quanta that each lost @loss of MUTASTAT_LOSS_ALL, at a cost bounded whatever @quanta. */
-void mutastat_grid_feed(struct mutastat_grid *grid, u64 quanta, u32 loss)
+void mutastat_grid_feed_slowly(struct mutastat_grid *grid, u64 quanta, u32 loss)
 {
-	if (!loss) {
-		grid->lossless += quanta;
-		return;
-	}
-	write_lossless(grid);
-	write_run(grid, quanta, loss);
+	write_pending(grid);
+	if (!loss)
+		grid->lossless = quanta;
+	else if (quanta == 1)
+		grid->recent[++grid->nr_recent] = loss;
+	else
+		write_run(grid, quanta, loss);
 }
 
 /* The ticks lost from tick @start, rounded to a step, to the end of what was fed. */
@@ -138,7 +195,7 @@ struct mutastat_worst mutastat_grid_worst(struct mutastat_grid *grid, unsigned i
 	unsigned int k = grid->level_of[window];
 	struct mutastat_worst worst;
 
-	write_lossless(grid);
+	write_pending(grid);
 	worst.lost = mul_u64_u64_div_u64(grid->worst[window].lost, length,
 					 (u64)grid->steps[window] << MUTASTAT_LOSS_SHIFT);
 	worst.end = grid->worst[window].end << (grid->quantum_shift + 2 * k);

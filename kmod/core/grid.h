@@ -8,6 +8,7 @@
 #define MUTASTAT_LOSS_ALL	(1U << MUTASTAT_LOSS_SHIFT)
 #define MUTASTAT_GRID_SLOTS	512
 #define MUTASTAT_GRID_LEVELS	10
+#define MUTASTAT_GRID_BLOCK	64
 
 struct mutastat_grid_level {
 	/* The windows that this level serves: first, and one past the last. */
@@ -21,6 +22,9 @@ struct mutastat_grid {
 	unsigned int nr_levels;
 	u64 position;		/* quanta written to the levels */
 	u64 lossless;		/* quanta after them, not yet written */
+	/* Or else a few quanta after them, as the loss up to the end of each. */
+	unsigned int nr_recent;
+	u32 recent[MUTASTAT_GRID_BLOCK + 1];
 	u64 lost;		/* up to position, in 1/MUTASTAT_LOSS_ALL quanta */
 	u8 level_of[MUTASTAT_MAX_WINDOWS];
 	u32 steps[MUTASTAT_MAX_WINDOWS];
@@ -30,8 +34,23 @@ struct mutastat_grid {
 
 void mutastat_grid_init(struct mutastat_grid *grid, const struct mutastat_windows *windows,
 			unsigned int quantum_shift);
-void mutastat_grid_feed(struct mutastat_grid *grid, u64 quanta, u32 loss);
+void mutastat_grid_feed_slowly(struct mutastat_grid *grid, u64 quanta, u32 loss);
 struct mutastat_worst mutastat_grid_worst(struct mutastat_grid *grid, unsigned int window,
 					  u64 now, u64 paused);
+
+/* Appends @quanta that each lost @loss of MUTASTAT_LOSS_ALL, at a cost bounded whatever @quanta. */
+static inline void mutastat_grid_feed(struct mutastat_grid *grid, u64 quanta, u32 loss)
+{
+	unsigned int count = grid->nr_recent;
+
+	if (!count && !loss) {
+		grid->lossless += quanta;
+	} else if (count && count < MUTASTAT_GRID_BLOCK && quanta == 1) {
+		grid->recent[count + 1] = grid->recent[count] + loss;
+		grid->nr_recent = count + 1;
+	} else {
+		mutastat_grid_feed_slowly(grid, quanta, loss);
+	}
+}
 
 #endif

@@ -347,7 +347,6 @@ attribute-sets:
       - { name: sample-period-ns, type: u64, doc: 5 s by default. }
       - name: goal
         type: u32
-        checks: { max: 1000000 }
         doc: The mutator's share below which there is advice; 95% by default.
       - { name: collections, type: u64, doc: "Ended, including the first." }
       - { name: last-collection, type: nest, nested-attributes: period }
