@@ -70,10 +70,12 @@ demo:
 
 test:
 	@scripts/install-deps build vm test
+	@scripts/get-runtimes
 	@scripts/test '$(KERNELS)' '$(TESTS)'
 
 bench:
-	@scripts/install-deps build vm bench
+	@scripts/install-deps build vm test bench
+	@scripts/get-runtimes
 	@scripts/get-kernel $(KERNEL)
 	@$(call locked,bench) $(MAKE) -sC selftests/bench O=$(BUILD)/bench VMLINUX=$(BUILD)/kernels/$(KERNEL)/vmlinux
 	@/usr/bin/python3 -B selftests/bench/bench.py --kernel $(KERNEL) --only '$(ONLY)' --rows '$(ROWS)' --cases '$(CASES)'
@@ -88,7 +90,7 @@ regen:
 
 # What was downloaded stays; removing build/ drops that too.
 clean:
-	rm -rf $(filter-out $(BUILD)/kernels $(LINUX),$(wildcard $(BUILD)/*))
+	rm -rf $(filter-out $(BUILD)/kernels $(BUILD)/runtimes $(LINUX),$(wildcard $(BUILD)/*))
 
 help:
 	@echo "make           the tool, and the module for the running kernel [KDIR=]"
@@ -102,3 +104,4 @@ help:
 	@echo "make regen     the netlink code, from its YAML spec"
 	@echo "make clean     remove what was built"
 	@echo "demo, test, bench and lint install the Debian packages that they lack (scripts/deps)."
+	@echo "With micromamba on PATH, test and bench also put newer runtimes in build/runtimes."

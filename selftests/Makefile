@@ -24,6 +24,12 @@ export kselftest_override_timeout := $(shell sed -n 's/^timeout=//p' settings)
 
 LOCAL_HDRS := $(HEADERS)
 
+RUNTIMES := $(abspath $(OUTPUT)/../runtimes)
+
+# These add to TEST_GEN_FILES, which lib.mk reads, and must not give make its first goal.
+.DEFAULT_GOAL := all
+-include workloads/*.mk
+
 include $(KSELFTEST)/lib.mk
 
 $(TEST_GEN_PROGS) $(OUTPUT)/workloads/runtime: $(LIBRARY)

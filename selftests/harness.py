@@ -15,6 +15,7 @@ sys.path.append(os.environ["KSELFTEST"] + "/kselftest")
 import ksft  # noqa: E402
 
 WORKLOADS = os.environ["OUTPUT"] + "/workloads"
+RUNTIMES = os.path.normpath(os.environ["OUTPUT"] + "/../runtimes")
 JAVA_HOME = os.path.realpath("/usr/bin/java").removesuffix("/bin/java")
 LIBJVM = f"{JAVA_HOME}/lib/server/libjvm.so"
 DEBUGFS = "/sys/kernel/debug/mutastat"
@@ -43,6 +44,23 @@ def defer(function, *args):
     _cleanups.callback(function, *args)
 
 
+class Skip(Exception):
+    """Raised, with the reason, by a test that cannot run here."""
+
+
+def conda_runtime(name):
+    """The folder of a runtime that scripts/get-runtimes installs. Without it the test is skipped."""
+    if not os.path.exists(f"{RUNTIMES}/{name}/.complete"):
+        raise Skip(f"{name} is not installed: put micromamba on PATH and run make test")
+    return f"{RUNTIMES}/{name}"
+
+
+def skip_on_old_kernel():
+    """For a slow test that depends on nothing in the kernel that the others do not."""
+    if os.uname().release.startswith("6.1."):
+        raise Skip("slow, so it runs on the newer kernel only")
+
+
 def note(text):
     for line in str(text).splitlines():
         ksft.print_msg(line)
@@ -52,6 +70,8 @@ def _passes(function, args):
     try:
         with _cleanups:
             function(*args)
+    except Skip:
+        raise
     except Exception:
         import traceback  # Slow to load under emulation, and rarely needed.
         note(traceback.format_exc(limit=-3))
@@ -67,7 +87,11 @@ def main():
     ksft.print_header()
     ksft.set_plan(len(chosen))
     for name, function, args in chosen:
-        ksft.test_result(_passes(function, args), name)
+        try:
+            ksft.test_result(_passes(function, args), name)
+        except Skip as reason:
+            note(reason)
+            ksft.test_result_skip(name)
     run("rm", "-r", SCRATCH)
     ksft.finished()
 
