@@ -6,11 +6,13 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "image.h"
 
 #define NT_STAPSDT 3
 #define MAX_SEGMENTS 64
+#define NOTE_TEXT_SIZE 256
 
 struct search {
 	Elf *elf;
@@ -39,7 +41,9 @@ static bool matches(const struct query *query, enum mark_kind kind, const char *
 	       !fnmatch(query->mark->glob, name, 0);
 }
 
-static void add_site(Elf *elf, struct query *query, uint64_t address, uint64_t semaphore)
+/* Only a USDT site has a text for its @arguments. */
+static void add_site(Elf *elf, struct query *query, uint64_t address, uint64_t semaphore,
+		     const char *arguments)
 {
 	struct site site = {
 		.offset = file_offset(elf, address, PF_X),
@@ -51,6 +55,10 @@ static void add_site(Elf *elf, struct query *query, uint64_t address, uint64_t s
 	for (unsigned int i = 0; i < query->nr_sites; i++)
 		if (query->sites[i].offset == site.offset)
 			return;
+	if (arguments)
+		arguments_from_note(arguments, site.arguments);
+	else
+		arguments_from_abi(site.arguments);
 	if (query->nr_sites == MAX_SITES)
 		query->overflowed = true;
 	else
@@ -73,32 +81,41 @@ static void search_symbols(struct search *search, Elf_Data *table, size_t string
 			/* A cold part is jumped to: a return probe there would wreck the stack. */
 			if (function && matches(query, MARK_FUNCTION, name) &&
 			    !strstr(name, ".cold"))
-				add_site(search->elf, query, symbol.st_value, 0);
+				add_site(search->elf, query, symbol.st_value, 0, NULL);
 		}
 	}
 }
 
-/* A note holds three addresses, then the provider and the name. */
+/* Copies the string at @from, which may be cut off by @end, and returns where the next starts. */
+static const char *take_string(char text[static NOTE_TEXT_SIZE], const char *from, const char *end)
+{
+	size_t len = strnlen(from, end - from);
+
+	snprintf(text, NOTE_TEXT_SIZE, "%.*s", (int)MIN(len, NOTE_TEXT_SIZE - 1), from);
+	return MIN(from + len + 1, end);
+}
+
+/* A note holds three addresses, then the provider, the name and the arguments. */
 static void search_note(struct search *search, const char *note, size_t size)
 {
+	char provider[NOTE_TEXT_SIZE], name[NOTE_TEXT_SIZE], arguments[NOTE_TEXT_SIZE];
 	struct { uint64_t site, base, semaphore; } at;
-	const char *provider = note + sizeof(at), *name, *end = note + size;
-	char full_name[256];
+	const char *next, *end = note + size;
+	char full_name[2 * NOTE_TEXT_SIZE];
 	uint64_t shift;
 
 	if (size <= sizeof(at))
 		return;
-	name = memchr(provider, '\0', end - provider);
-	if (!name++)
-		return;
-	snprintf(full_name, sizeof(full_name), "%.*s:%.*s", (int)(name - provider), provider,
-		 (int)strnlen(name, end - name), name);
+	next = take_string(provider, note + sizeof(at), end);
+	next = take_string(name, next, end);
+	take_string(arguments, next, end);
+	snprintf(full_name, sizeof(full_name), "%s:%s", provider, name);
 	memcpy(&at, note, sizeof(at));
 	shift = search->usdt_base && at.base ? search->usdt_base - at.base : 0;
 	for (struct query *query = search->queries; query < search->end; query++)
 		if (matches(query, MARK_USDT, full_name))
 			add_site(search->elf, query, at.site + shift,
-				 at.semaphore ? at.semaphore + shift : 0);
+				 at.semaphore ? at.semaphore + shift : 0, arguments);
 }
 
 static void search_notes(struct search *search, Elf_Data *notes)

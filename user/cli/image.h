@@ -3,7 +3,7 @@
 #ifndef MUTASTAT_CLI_IMAGE_H
 #define MUTASTAT_CLI_IMAGE_H
 
-#include "util.h"
+#include "operand.h"
 
 #define MAX_SITES 16
 
@@ -14,9 +14,10 @@ struct mark {
 	const char *glob;
 };
 
-/* File offsets. A semaphore of 0 is none. */
 struct site {
+	/* File offsets. A semaphore of 0 is none. */
 	uint64_t offset, semaphore;
+	struct location arguments[MAX_ARGUMENTS];
 };
 
 struct query {

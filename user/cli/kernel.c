@@ -8,6 +8,7 @@
 
 #include "decode.h"
 #include "kernel.h"
+#include "request.h"
 
 /* Room for the most rules and probes that the module takes. */
 #define REQUEST_BYTES (128 * 1024)
@@ -106,12 +107,6 @@ static int transact(struct nl_msg *request, json_object **replies)
 	return exchange.err;
 }
 
-static void fits(int err)
-{
-	if (err)
-		die("the request is too large for the module; use fewer rules and probes");
-}
-
 static struct nl_msg *new_request(int command, int flags, uint32_t id)
 {
 	struct nl_msg *request = must(nlmsg_alloc_size(REQUEST_BYTES));
@@ -123,80 +118,6 @@ static struct nl_msg *new_request(int command, int flags, uint32_t id)
 	else if (id)
 		fits(nla_put_u32(request, MUTASTAT_A_WATCH_ID, id));
 	return request;
-}
-
-static struct nlattr *open_nest(struct nl_msg *request, int type)
-{
-	struct nlattr *nest = nla_nest_start(request, type | NLA_F_NESTED);
-
-	fits(!nest);
-	return nest;
-}
-
-static void put_rule(struct nl_msg *request, const struct rule *rule)
-{
-	struct nlattr *nest = open_nest(request, MUTASTAT_A_WATCH_RULE);
-
-	fits(nla_put_string(request, MUTASTAT_A_RULE_GLOB, rule->glob) ||
-	     nla_put_u32(request, MUTASTAT_A_RULE_ROLE, rule->role) ||
-	     nla_put_u32(request, MUTASTAT_A_RULE_GENERATION, rule->generation) ||
-	     nla_nest_end(request, nest));
-}
-
-static void put_action(struct nl_msg *request, const struct action *action)
-{
-	struct nlattr *nest = open_nest(request, MUTASTAT_A_PROBE_ACTION);
-
-	fits(nla_put_u32(request, MUTASTAT_A_ACTION_VERB, action->verb) ||
-	     nla_put_string(request, MUTASTAT_A_ACTION_SPAN, action->span->heading.name) ||
-	     nla_put_u32(request, MUTASTAT_A_ACTION_KIND, action->span->kind) ||
-	     nla_put_u32(request, MUTASTAT_A_ACTION_FLAGS, action->span->flags) ||
-	     nla_put_u32(request, MUTASTAT_A_ACTION_GENERATION, action->span->generation) ||
-	     nla_nest_end(request, nest));
-}
-
-static void put_probe(struct nl_msg *request, int fd, const struct probe *probe,
-		      const struct site *site, bool at_return)
-{
-	const struct actions *actions = at_return ? &probe->at_return : &probe->at_entry;
-	struct nlattr *nest;
-
-	if (!actions->count)
-		return;
-	nest = open_nest(request, MUTASTAT_A_WATCH_PROBE);
-	fits(nla_put_string(request, MUTASTAT_A_PROBE_NAME, probe->heading.name) ||
-	     nla_put_u32(request, MUTASTAT_A_PROBE_FD, fd) ||
-	     nla_put_u64(request, MUTASTAT_A_PROBE_OFFSET, site->offset));
-	if (site->semaphore)
-		fits(nla_put_u64(request, MUTASTAT_A_PROBE_SEMAPHORE, site->semaphore));
-	if (at_return)
-		fits(nla_put_flag(request, MUTASTAT_A_PROBE_AT_RETURN));
-	for (unsigned int i = 0; i < actions->count; i++)
-		put_action(request, &actions->items[i]);
-	fits(nla_nest_end(request, nest));
-}
-
-static void put_profile(struct nl_msg *request, const struct plan *plan)
-{
-	const struct profile *profile = plan->profile;
-
-	fits(nla_put_string(request, MUTASTAT_A_WATCH_PROFILE, profile->name));
-	for (unsigned int i = 0; i < profile->nr_rules; i++)
-		put_rule(request, &profile->rules[i]);
-	if (*plan->refusal)
-		return;
-	/*
-	 * Probes go live one by one. Last first puts each end in place before its
-	 * beginning, so that a span caught halfway is not left open.
-	 */
-	for (unsigned int i = profile->nr_probes; i--;) {
-		const struct query *place = &plan->places[i];
-
-		for (unsigned int s = 0; place->found && s < place->nr_sites; s++) {
-			put_probe(request, plan->fd, &profile->probes[i], &place->sites[s], true);
-			put_probe(request, plan->fd, &profile->probes[i], &place->sites[s], false);
-		}
-	}
 }
 
 static void put_description(struct nl_msg *request, const struct plan *plan)
@@ -230,11 +151,7 @@ int kernel_apply(const struct plan *plan, bool pinned, uint32_t *id)
 	if (!*id)
 		put_beginning(request, plan, pinned);
 	put_description(request, plan);
-	for (unsigned int i = 0; i < plan->options->nr_gc_globs; i++)
-		put_rule(request, &(struct rule){ .glob = plan->options->gc_globs[i],
-						  .role = MUTASTAT_ROLE_GC });
-	if (plan->profile)
-		put_profile(request, plan);
+	request_put_plan(request, plan);
 	err = transact(request, &replies);
 	if (!err && !*id)
 		*id = get_int(item_at(replies, 0), "id");

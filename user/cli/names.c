@@ -8,10 +8,17 @@ const char *const role_names[] = { "mutator", "gc", "jit", "service", NULL };
 const char *const generation_names[] = { "global", "young", "old", NULL };
 const char *const span_kind_names[] = { "pause", "stall", "work", "plain", NULL };
 const char *const span_flag_names[] = {
-	"collection", "main-only", "outlives-thread", "if-off-cpu", NULL
+	"collection", "main-only", "outlives-thread", "if-off-cpu", "idle", NULL
 };
 
-const char *const verb_names[] = { "begin", "end", "stopped", "label", NULL };
+const char *const verb_names[] = {
+	"begin", "end", "stopped", "label", "classify", "collected", NULL
+};
+
+const char *const collection_kind_names[] = {
+	"global", "young", "bootstrap", "mixed", "full", "degenerated", "old-increment", NULL
+};
+
 const char *const blind_names[] = { "collector", "pauses", "stalls", "queues", NULL };
 const char *const clock_names[] = { "counter", "monotonic", NULL };
 const char *const thread_state_names[] = { "sleeping", "waiting", "running", NULL };

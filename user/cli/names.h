@@ -8,6 +8,7 @@ extern const char *const generation_names[];
 extern const char *const span_kind_names[];
 extern const char *const span_flag_names[];
 extern const char *const verb_names[];
+extern const char *const collection_kind_names[];
 extern const char *const blind_names[];
 extern const char *const clock_names[];
 extern const char *const thread_state_names[];

@@ -102,6 +102,24 @@ static void drop_endless_spans(struct plan *plan)
 	}
 }
 
+static bool is_readable(const struct operand *operand, const struct query *place)
+{
+	for (unsigned int i = 0; operand->argument && i < place->nr_sites; i++)
+		if (!operand_locate(operand, place->sites[i].arguments).size)
+			return false;
+	return true;
+}
+
+/* An action that lost its condition would count what it should not. */
+static bool can_act(const struct actions *actions, const struct query *place)
+{
+	for (const struct action *at = actions->items; at < actions->items + actions->count; at++)
+		if (!is_readable(&at->when, place) || !is_readable(&at->id, place) ||
+		    !is_readable(&at->flag, place))
+			return false;
+	return true;
+}
+
 /* Returns whether any probe has a place. */
 static bool locate_probes(struct plan *plan)
 {
@@ -118,7 +136,8 @@ static bool locate_probes(struct plan *plan)
 	query = queries;
 	for (unsigned int i = 0; i < profile->nr_probes; i++) {
 		for (unsigned int m = 0; m < profile->probes[i].marks.count; m++, query++)
-			if (query->found && !plan->places[i].found)
+			if (query->found && !plan->places[i].found &&
+			    can_act(&profile->probes[i].at_entry, query))
 				plan->places[i] = *query;
 		any |= plan->places[i].found;
 	}

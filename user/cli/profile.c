@@ -217,27 +217,150 @@ static void parse_variant(struct parser *parser, const char *name, const char *k
 		 value);
 }
 
-static void add_action(struct parser *parser, struct actions *actions, const char *value)
+/* Like split(), but '=', '==' and '&' are words even with no space around them. */
+static const char *split_token(const char *text, char word[static INI_MAX_LINE])
+{
+	size_t len = strspn(text, "=&") ?: strcspn(text, "=&" SEPARATORS);
+
+	snprintf(word, INI_MAX_LINE, "%.*s", (int)len, text);
+	return text + len + strspn(text + len, SEPARATORS);
+}
+
+static uint64_t parse_number(struct parser *parser, const char *word)
+{
+	uint64_t number;
+	char *rest;
+
+	errno = 0;
+	number = strtoull(word, &rest, strncasecmp(word, "0x", 2) ? 10 : 16);
+	if (errno || rest == word || *rest)
+		reject(parser, "'%s' is not a whole number; write one like 12 or 0xc", word);
+	return number;
+}
+
+static const char *take_operand(struct parser *parser, const char *text, struct operand *operand)
+{
+	char word[INI_MAX_LINE];
+
+	if (operand->argument || operand->fixed.size)
+		reject(parser, "id, flag or if is given twice; keep one of each");
+	text = split_token(text, word);
+	if (!operand_parse(word, operand))
+		reject(parser, "'%s' is not an operand; use arg1 to arg%d, or a register like rax",
+		       word, MAX_ARGUMENTS);
+	return text;
+}
+
+static const char *take_test(struct parser *parser, const char *text, struct test *test)
+{
+	char word[INI_MAX_LINE];
+
+	test->mask = UINT64_MAX;
+	text = split_token(text, word);
+	if (!strcmp(word, "&")) {
+		text = split_token(text, word);
+		test->mask = parse_number(parser, word);
+		text = split_token(text, word);
+	}
+	if (strcmp(word, "=="))
+		reject(parser, "cannot read this condition; write if OPERAND [& MASK] == VALUE");
+	text = split_token(text, word);
+	test->equals = parse_number(parser, word);
+	if (test->equals & ~test->mask)
+		reject(parser, "%s has bits outside the mask, so this never holds; change either",
+		       word);
+	return text;
+}
+
+enum { CLAUSE_ID, CLAUSE_FLAG, CLAUSE_IF };
+static const char *const clauses[] = { "id", "flag", "if", NULL };
+
+static const char *take_clause(struct parser *parser, const char *text, struct action *action)
+{
+	char word[INI_MAX_LINE];
+	int clause;
+
+	text = split_token(text, word);
+	clause = choose(parser, clauses, word);
+	if (clause == CLAUSE_IF)
+		return take_test(parser, take_operand(parser, text, &action->when), &action->test);
+	if (action->span)
+		reject(parser, "a span has no %s; give it to classify or collected", word);
+	text = split_token(text, word);
+	if (strcmp(word, "="))
+		reject(parser, "%s has no value; write %s=OPERAND", clauses[clause],
+		       clauses[clause]);
+	return take_operand(parser, text, clause == CLAUSE_ID ? &action->id : &action->flag);
+}
+
+static const char *take_span(struct parser *parser, const char *text, struct action *action)
 {
 	struct profile *profile = parser->profile;
-	struct action *action =
-		&actions->items[claim(parser, &actions->count, MUTASTAT_MAX_ACTIONS)];
-	char verb[INI_MAX_LINE];
-	const char *name = split(value, verb);
+	char name[INI_MAX_LINE];
 
-	action->verb = choose(parser, verb_names, verb);
+	text = split(text, name);
 	action->span = find_section(profile->spans, sizeof(struct span), profile->nr_spans, name);
 	if (!action->span || !action->span->has_kind)
 		reject(parser, "no span is called '%s'; put a [span %s] with a kind above this line",
 		       name, name);
+	return text;
+}
+
+static const char *take_kind(struct parser *parser, const char *text, struct action *action)
+{
+	char word[INI_MAX_LINE];
+	const char *rest = split_token(text, word);
+
+	if (action->verb == MUTASTAT_VERB_COLLECTED && (!*word || name_index(clauses, word) >= 0))
+		return text;
+	action->kind = choose(parser, collection_kind_names, word);
+	action->has_kind = true;
+	return rest;
+}
+
+static const struct action *add_action(struct parser *parser, struct actions *actions,
+				       const char *text)
+{
+	struct action *action =
+		&actions->items[claim(parser, &actions->count, MUTASTAT_MAX_ACTIONS)];
+	char verb[INI_MAX_LINE];
+
+	text = split(text, verb);
+	action->verb = choose(parser, verb_names, verb);
+	if (action->verb == MUTASTAT_VERB_CLASSIFY || action->verb == MUTASTAT_VERB_COLLECTED)
+		text = take_kind(parser, text, action);
+	else
+		text = take_span(parser, text, action);
+	while (*text)
+		text = take_clause(parser, text, action);
+	return action;
+}
+
+static void add_return_action(struct parser *parser, struct probe *probe, const char *text)
+{
+	const struct action *action = add_action(parser, &probe->at_return, text);
+
+	if (action->id.argument || action->flag.argument || action->when.argument)
+		reject(parser, "arguments are gone when a function returns; use entry =, or rax");
+}
+
+static uint32_t parse_rate(struct parser *parser, const char *word)
+{
+	uint64_t rate = parse_number(parser, word);
+
+	if (!rate || rate > UINT32_MAX)
+		reject(parser, "%s hits a second is no cap; give 1 to %u", word, UINT32_MAX);
+	return rate;
 }
 
 static void parse_probe(struct parser *parser, const char *name, const char *key, const char *value)
 {
-	enum { USDT, SYMBOL, ENTRY, RETURN, REQUIRED_FOR, VARIANT };
+	enum { USDT, SYMBOL, ENTRY, RETURN, REQUIRED_FOR, VARIANT, MAX_RATE, EXPECTED };
 	static const char *const keys[] = {
-		"usdt", "symbol", "entry", "return", "required-for", "variant", NULL
+		"usdt", "symbol", "entry", "return", "required-for", "variant", "max-rate",
+		"expected", NULL
 	};
+	static const char *const expectations[] = { "always", "with-pauses", NULL };
 	struct profile *profile = parser->profile;
 	struct probe *probe = open_section(parser, profile->probes, sizeof(*probe),
 					   &profile->nr_probes, MAX_PROFILE_PROBES, name);
@@ -253,7 +376,13 @@ static void parse_probe(struct parser *parser, const char *name, const char *key
 		add_action(parser, &probe->at_entry, value);
 		break;
 	case RETURN:
-		add_action(parser, &probe->at_return, value);
+		add_return_action(parser, probe, value);
+		break;
+	case MAX_RATE:
+		probe->max_rate = parse_rate(parser, value);
+		break;
+	case EXPECTED:
+		probe->expected = EXPECTED_ALWAYS + choose(parser, expectations, value);
 		break;
 	case REQUIRED_FOR:
 		probe->blinds |= choose_flags(parser, blind_names, value);

@@ -44,13 +44,27 @@ struct span {
 	enum mutastat_generation generation;
 };
 
+struct test {
+	uint64_t mask, equals;
+};
+
+struct action {
+	enum mutastat_verb verb;
+	/* NULL for the verbs that are about a collection, which may have a kind. */
+	const struct span *span;
+	bool has_kind;
+	enum mutastat_collection_kind kind;
+	struct operand id, flag, when;
+	struct test test;
+};
+
 struct actions {
-	struct action {
-		enum mutastat_verb verb;
-		const struct span *span;
-	} items[MUTASTAT_MAX_ACTIONS];
+	struct action items[MUTASTAT_MAX_ACTIONS];
 	unsigned int count;
 };
+
+/* When a probe that never fired is a sign of trouble. */
+enum expectation { EXPECTED_MAYBE, EXPECTED_ALWAYS, EXPECTED_WITH_PAUSES };
 
 struct variant {
 	struct heading heading;
@@ -64,6 +78,9 @@ struct probe {
 	/* What is blind without this probe, under @variant or else under all. */
 	unsigned int blinds;
 	const struct variant *variant;
+	/* Hits a second, or 0. */
+	uint32_t max_rate;
+	enum expectation expected;
 };
 
 struct profile {

@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Where a value is when a probe is hit, on x86-64. */
+#ifndef MUTASTAT_CLI_OPERAND_H
+#define MUTASTAT_CLI_OPERAND_H
+
+#include "util.h"
+
+#define MAX_ARGUMENTS 12
+
+struct location {
+	int32_t displacement;
+	/* The register's offset in struct pt_regs. */
+	uint8_t reg;
+	/* In bytes; 0 if the value cannot be read. */
+	uint8_t size;
+	bool in_memory;
+};
+
+/* As a profile names it. All zero is none. */
+struct operand {
+	/* From 1, or 0 for @fixed. */
+	unsigned int argument;
+	struct location fixed;
+};
+
+/* Takes "argN" or a register's name. Returns false for anything else. */
+bool operand_parse(const char *word, struct operand *operand);
+struct location operand_locate(const struct operand *operand,
+			       const struct location arguments[static MAX_ARGUMENTS]);
+
+/* From a USDT note's text, such as "-4@%ebx 8@16(%rsp)". */
+void arguments_from_note(const char *text, struct location arguments[static MAX_ARGUMENTS]);
+/* At a C function's first instruction. */
+void arguments_from_abi(struct location arguments[static MAX_ARGUMENTS]);
+
+#endif
