@@ -38,6 +38,24 @@ enum mutastat_thread_role {
 	MUTASTAT_SERVICE
 };
 
+enum mutastat_collection {
+	MUTASTAT_GLOBAL,
+	MUTASTAT_YOUNG,
+	MUTASTAT_BOOTSTRAP,		/* a young collection that starts old marking */
+	MUTASTAT_MIXED,
+	MUTASTAT_FULL,
+	MUTASTAT_DEGENERATED,
+	MUTASTAT_OLD_INCREMENT,		/* a stretch of old marking, which is no collection */
+	MUTASTAT_DEGENERATED_BOOTSTRAP,
+	MUTASTAT_OLD_MARKING_DONE	/* the last such stretch */
+};
+
+enum mutastat_growth {
+	MUTASTAT_GROW_NOTHING,
+	MUTASTAT_GROW_YOUNG,
+	MUTASTAT_GROW_OLD
+};
+
 enum mutastat_time {
 	MUTASTAT_WALL_TIME,
 	MUTASTAT_CPU_TIME
@@ -91,6 +109,15 @@ struct mutastat_utilization {
 	unsigned int cpus;
 	unsigned int nr_windows;
 	struct mutastat_mmu mmu[MUTASTAT_WINDOWS_MAX];
+};
+
+struct mutastat_collections {
+	uint64_t count;
+	double gcu;		/* of the last record, which covers the time since the one before */
+	double mu;
+	double mean;		/* of the mutator's share, over the last ten periodic samples */
+	double average;		/* its decaying average */
+	enum mutastat_growth advice;	/* at the last record */
 };
 
 #ifndef MUTASTAT_DISABLE
@@ -147,6 +174,10 @@ void mutastat_phases_clear(void);
 /* The process's own watch: mutastat_set_role(3). -ENODEV without the module. */
 int mutastat_set_role(enum mutastat_thread_role role);
 int mutastat_read_utilization(struct mutastat_utilization *result);
+
+/* Collections: mutastat_collected(3). -ENODEV without the module. */
+int mutastat_collected(uint64_t id, enum mutastat_collection kind);
+int mutastat_read_collections(struct mutastat_collections *result);
 
 /* The rest is the inline fast path. It is part of the ABI, but not for programs to name. */
 
@@ -274,6 +305,14 @@ static inline void mutastat_phases_clear(void) {}
 static inline int mutastat_set_role(enum mutastat_thread_role role) { return 0; }
 
 static inline int mutastat_read_utilization(struct mutastat_utilization *result)
+{
+	memset(result, 0, sizeof(*result));
+	return -ENODEV;
+}
+
+static inline int mutastat_collected(uint64_t id, enum mutastat_collection kind) { return 0; }
+
+static inline int mutastat_read_collections(struct mutastat_collections *result)
 {
 	memset(result, 0, sizeof(*result));
 	return -ENODEV;

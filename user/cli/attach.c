@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "commands.h"
+#include "events.h"
 #include "output.h"
 #include "process.h"
 #include "render.h"
@@ -176,4 +177,34 @@ int command_threads(const struct invocation *call)
 	json_object_put(threads);
 	json_object_put(watch);
 	return output(options, stdout, render_threads, report);
+}
+
+static bool sets_up_watch(const struct options *options)
+{
+	return options->profile || options->nr_gc_globs || options->cpus || options->nr_windows ||
+	       options->sample_period_ns || options->goal_ppm;
+}
+
+/* A program's own watch ends with the program, and would take the last events with it. */
+static bool is_worth_following(json_object *watch)
+{
+	return watch && !get_flag(watch, "exited") &&
+	       (get_flag(watch, "pinned") || get(watch, "profile") ||
+		!get_flag(watch, "self_reported"));
+}
+
+int command_events(const struct invocation *call)
+{
+	const struct options *options = &call->options;
+	json_object *watch = sets_up_watch(options) ? NULL : watch_find(options->pid);
+	struct attachment to = { .id = get_int(watch, "id") };
+
+	if (is_worth_following(watch))
+		to.pidfd = open_process(options->pid);
+	else
+		attach(&to, call, false, true);
+	json_object_put(watch);
+	warn_if_blind(to.id);
+	events_stream(options, to.id, to.pidfd);
+	return EXIT_SUCCESS;
 }

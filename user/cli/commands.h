@@ -20,6 +20,7 @@ int command_show(const struct invocation *call);
 int command_reset(const struct invocation *call);
 int command_list(const struct invocation *call);
 int command_threads(const struct invocation *call);
+int command_events(const struct invocation *call);
 int command_clock(const struct invocation *call);
 
 #endif

@@ -14,6 +14,12 @@ struct field {
 	const struct field *members;
 };
 
+static const char *const collection_kinds[] = {
+	"global", "young", "bootstrap", "mixed", "full", "degenerated", "old-increment", NULL
+};
+
+static const char *const advice_names[] = { "none", "grow-young", "grow-old", NULL };
+
 static const struct field rule_fields[] = {
 	{ MUTASTAT_A_RULE_GLOB, TEXT, .key = "glob" },
 	{ MUTASTAT_A_RULE_TID, NUMBER, .key = "tid" },
@@ -24,8 +30,7 @@ static const struct field rule_fields[] = {
 
 static const struct field probe_fields[] = {
 	{ MUTASTAT_A_PROBE_NAME, TEXT, .key = "name" },
-	{ MUTASTAT_A_PROBE_OFFSET, NUMBER, .key = "offset" },
-	{ MUTASTAT_A_PROBE_AT_RETURN, FLAG, .key = "at_return" },
+	{ MUTASTAT_A_PROBE_CAPPED, FLAG, .key = "capped" },
 	{ MUTASTAT_A_PROBE_HITS, NUMBER, .key = "hits" },
 	{}
 };
@@ -77,6 +82,61 @@ static const struct field mmu_fields[] = {
 	{}
 };
 
+static const struct field pause_fields[] = {
+	{ MUTASTAT_A_PAUSE_START_NS, NUMBER, .key = "start_ns" },
+	{ MUTASTAT_A_PAUSE_DURATION_NS, NUMBER, .key = "duration_ns" },
+	{ MUTASTAT_A_PAUSE_STOPPING_NS, NUMBER, .key = "stopping_ns" },
+	{ MUTASTAT_A_PAUSE_RUNNING_NS, NUMBER, .key = "running_ns" },
+	{ MUTASTAT_A_PAUSE_WAITING_NS, NUMBER, .key = "waiting_ns" },
+	{ MUTASTAT_A_PAUSE_BLOCKED_NS, NUMBER, .key = "blocked_ns" },
+	{ MUTASTAT_A_PAUSE_THROTTLED_NS, NUMBER, .key = "throttled_ns" },
+	{ MUTASTAT_A_PAUSE_COLLECTION, FLAG, .key = "collection" },
+	{ MUTASTAT_A_PAUSE_TID, NUMBER, .key = "tid" },
+	{ MUTASTAT_A_PAUSE_COMM, TEXT, .key = "comm" },
+	{}
+};
+
+static const struct field stall_fields[] = {
+	{ MUTASTAT_A_STALL_START_NS, NUMBER, .key = "start_ns" },
+	{ MUTASTAT_A_STALL_DURATION_NS, NUMBER, .key = "duration_ns" },
+	{ MUTASTAT_A_STALL_SPAN, TEXT, .key = "span" },
+	{ MUTASTAT_A_STALL_TID, NUMBER, .key = "tid" },
+	{ MUTASTAT_A_STALL_COMM, TEXT, .key = "comm" },
+	{}
+};
+
+static const struct field record_fields[] = {
+	{ MUTASTAT_A_PERIOD_COLLECTION_ID, NUMBER, .key = "id" },
+	{ MUTASTAT_A_PERIOD_KIND, ENUM, .key = "kind", .names = collection_kinds },
+	{ MUTASTAT_A_PERIOD_GCU, RATIO, .key = "gcu" },
+	{ MUTASTAT_A_PERIOD_MU, RATIO, .key = "mu" },
+	{ MUTASTAT_A_PERIOD_END_NS, NUMBER, .key = "end_ns" },
+	{ MUTASTAT_A_PERIOD_DURATION_NS, NUMBER, .key = "duration_ns" },
+	{ MUTASTAT_A_PERIOD_ADVICE, ENUM, .key = "advice", .names = advice_names },
+	{ MUTASTAT_A_PERIOD_MARKING_DONE, FLAG, .key = "marking_done" },
+	{ MUTASTAT_A_PERIOD_BOOTSTRAPS_OLD, FLAG, .key = "bootstraps_old" },
+	{}
+};
+
+static const struct field sample_fields[] = {
+	{ MUTASTAT_A_PERIOD_END_NS, NUMBER, .key = "end_ns" },
+	{ MUTASTAT_A_PERIOD_DURATION_NS, NUMBER, .key = "duration_ns" },
+	{ MUTASTAT_A_PERIOD_GCU, RATIO, .key = "gcu" },
+	{ MUTASTAT_A_PERIOD_MU, RATIO, .key = "mu" },
+	{ MUTASTAT_A_PERIOD_MEAN, RATIO, .key = "mean" },
+	{ MUTASTAT_A_PERIOD_AVERAGE, RATIO, .key = "average" },
+	{}
+};
+
+static const struct field event_fields[] = {
+	{ MUTASTAT_A_EVENT_SEQUENCE, NUMBER, .key = "sequence" },
+	{ MUTASTAT_A_EVENT_PAUSE, NEST, .key = "pause", .members = pause_fields },
+	{ MUTASTAT_A_EVENT_STALL, NEST, .key = "stall", .members = stall_fields },
+	{ MUTASTAT_A_EVENT_COLLECTION, NEST, .key = "collection", .members = record_fields },
+	{ MUTASTAT_A_EVENT_SAMPLE, NEST, .key = "sample", .members = sample_fields },
+	{}
+};
+
 static const struct field watch_fields[] = {
 	{ MUTASTAT_A_WATCH_ID, NUMBER, .key = "id" },
 	{ MUTASTAT_A_WATCH_PID, NUMBER, .key = "pid" },
@@ -105,6 +165,19 @@ static const struct field watch_fields[] = {
 	{ MUTASTAT_A_WATCH_MMU, LIST, .key = "mmu", .members = mmu_fields },
 	{ MUTASTAT_A_WATCH_PHASE, LIST, .key = "phase", .members = phase_fields },
 	{ MUTASTAT_A_WATCH_SELF_REPORTED, FLAG, .key = "self_reported" },
+	{ MUTASTAT_A_WATCH_LONGEST_PAUSE, LIST, .key = "longest_pause", .members = pause_fields },
+	{ MUTASTAT_A_WATCH_ALL_PAUSES, NEST, .key = "all_pauses", .members = pause_fields },
+	{ MUTASTAT_A_WATCH_QUOTA_NS, NUMBER, .key = "quota_ns" },
+	{ MUTASTAT_A_WATCH_QUOTA_PERIOD_NS, NUMBER, .key = "quota_period_ns" },
+	{ MUTASTAT_A_WATCH_THROTTLED_NS, NUMBER, .key = "throttled_ns" },
+	{ MUTASTAT_A_WATCH_QUANTUM_NS, NUMBER, .key = "quantum_ns" },
+	{ MUTASTAT_A_WATCH_SAMPLE_PERIOD_NS, NUMBER, .key = "sample_period_ns" },
+	{ MUTASTAT_A_WATCH_GOAL, RATIO, .key = "goal" },
+	{ MUTASTAT_A_WATCH_COLLECTIONS, NUMBER, .key = "collections" },
+	{ MUTASTAT_A_WATCH_LAST_COLLECTION, NEST, .key = "last_collection",
+	  .members = record_fields },
+	{ MUTASTAT_A_WATCH_LAST_SAMPLE, NEST, .key = "last_sample", .members = sample_fields },
+	{ MUTASTAT_A_WATCH_SEQUENCE, NUMBER, .key = "sequence" },
 	{}
 };
 
@@ -187,10 +260,17 @@ static json_object *decode_set(const struct field *fields, struct nlattr *head, 
 	return object;
 }
 
+static const struct field *fields_of(int command)
+{
+	if (command == MUTASTAT_CMD_COLLECTION_GET || command == MUTASTAT_CMD_EVENT_GET)
+		return event_fields;
+	return command == MUTASTAT_CMD_THREAD_GET ? thread_fields : watch_fields;
+}
+
 json_object *decode_reply(struct nlmsghdr *message)
 {
 	struct genlmsghdr *header = nlmsg_data(message);
 
-	return decode_set(header->cmd == MUTASTAT_CMD_THREAD_GET ? thread_fields : watch_fields,
-			  genlmsg_attrdata(header, 0), genlmsg_attrlen(header, 0));
+	return decode_set(fields_of(header->cmd), genlmsg_attrdata(header, 0),
+			  genlmsg_attrlen(header, 0));
 }

@@ -115,6 +115,8 @@ static struct nl_msg *new_request(int command, int flags, uint32_t id)
 			 MUTASTAT_FAMILY_VERSION));
 	if (id && command == MUTASTAT_CMD_THREAD_GET)
 		fits(nla_put_u32(request, MUTASTAT_A_THREAD_ID, id));
+	else if (command == MUTASTAT_CMD_COLLECTION_GET || command == MUTASTAT_CMD_EVENT_GET)
+		fits(nla_put_u32(request, MUTASTAT_A_EVENT_ID, id));
 	else if (id)
 		fits(nla_put_u32(request, MUTASTAT_A_WATCH_ID, id));
 	return request;
@@ -137,6 +139,11 @@ static void put_beginning(struct nl_msg *request, const struct plan *plan, bool 
 		fits(nla_put_flag(request, MUTASTAT_A_WATCH_PINNED));
 	else
 		fits(nla_put_u32(request, MUTASTAT_A_WATCH_OWNER_FD, kernel_own()));
+	if (options->sample_period_ns)
+		fits(nla_put_u64(request, MUTASTAT_A_WATCH_SAMPLE_PERIOD_NS,
+				 options->sample_period_ns));
+	if (options->goal_ppm)
+		fits(nla_put_u32(request, MUTASTAT_A_WATCH_GOAL, options->goal_ppm));
 	for (unsigned int i = 0; i < options->nr_windows; i++)
 		fits(nla_put_u64(request, MUTASTAT_A_WATCH_WINDOW_NS, options->windows_ns[i]));
 }
@@ -194,6 +201,11 @@ json_object *kernel_watch(uint32_t id, bool brief)
 	json_object *watch = json_object_get(item_at(replies, 0));
 
 	json_object_put(replies);
+	if (get_int(watch, "collections") &&
+	    !put(watch, "records", fetch(MUTASTAT_CMD_COLLECTION_GET, NLM_F_DUMP, id, false))) {
+		json_object_put(watch);
+		return NULL;
+	}
 	return watch;
 }
 
@@ -205,4 +217,27 @@ json_object *kernel_watches(void)
 json_object *kernel_threads(uint32_t id)
 {
 	return fetch(MUTASTAT_CMD_THREAD_GET, NLM_F_DUMP, id, false);
+}
+
+int kernel_subscribe(uint32_t id, int64_t *sequence)
+{
+	struct nl_msg *request = new_request(MUTASTAT_CMD_WATCH_SUBSCRIBE, 0, id);
+	json_object *replies = NULL;
+	int err;
+
+	fits(nla_put_u32(request, MUTASTAT_A_WATCH_OWNER_FD, kernel_own()));
+	err = transact(request, &replies);
+	*sequence = get_int(item_at(replies, 0), "sequence");
+	json_object_put(replies);
+	return err;
+}
+
+json_object *kernel_events(uint32_t id, int64_t sequence)
+{
+	struct nl_msg *request = new_request(MUTASTAT_CMD_EVENT_GET, NLM_F_DUMP, id);
+	json_object *replies = NULL;
+
+	fits(nla_put_u64(request, MUTASTAT_A_EVENT_SEQUENCE, sequence));
+	transact(request, &replies);
+	return replies;
 }

@@ -19,10 +19,14 @@ int kernel_apply(const struct plan *plan, bool pinned, uint32_t *id);
 int kernel_describe(const struct plan *plan, uint32_t id);
 int kernel_reset(uint32_t id);
 int kernel_delete(uint32_t id);
+/* Makes kernel_own() readable at new events, and gives the number of the next one. */
+int kernel_subscribe(uint32_t id, int64_t *sequence);
 
 /* These return NULL on failure. */
 json_object *kernel_watch(uint32_t id, bool brief);
 json_object *kernel_watches(void);
 json_object *kernel_threads(uint32_t id);
+/* Those still kept, from @sequence on. */
+json_object *kernel_events(uint32_t id, int64_t sequence);
 
 #endif

@@ -27,6 +27,8 @@ static const struct command {
 	{ "list", command_list, TAKES_OUTPUT, "list the watches that you may read" },
 	{ "threads", command_threads, TAKES_PID | MEASURES | TAKES_DURATION,
 	  "show each thread's role, CPU time and phases" },
+	{ "events", command_events, TAKES_PID | TAKES_JSON | TAKES_SETUP | TAKES_DURATION,
+	  "stream pauses, stalls, collections and samples as they happen" },
 	{ "clock", command_clock, TAKES_OUTPUT | TAKES_NO_MODULE,
 	  "compare the library's thread clock with the system's" },
 	{}

@@ -7,20 +7,27 @@
 
 #include "options.h"
 
-enum { OPT_GC = 256, OPT_PROFILE, OPT_CPUS, OPT_WINDOWS, OPT_FOR, OPT_FAST_CLOCK };
+enum {
+	OPT_GC = 256, OPT_PROFILE, OPT_CPUS, OPT_WINDOWS, OPT_FOR, OPT_FAST_CLOCK,
+	OPT_SAMPLE_PERIOD, OPT_GOAL
+};
 
 static const struct option_spec {
 	int key;
 	unsigned int group;
 	const char *name, *value, *help;
 } specs[] = {
-	{ 'j', TAKES_OUTPUT, "json", NULL, "print JSON instead of text" },
+	{ 'j', TAKES_OUTPUT | TAKES_JSON, "json", NULL, "print JSON instead of text" },
 	{ 'o', TAKES_OUTPUT, "output", "FILE", "also save the JSON" },
 	{ OPT_FOR, TAKES_DURATION, "for", "TIME", "measure for this long, such as 10s" },
 	{ OPT_GC, TAKES_SETUP, "gc", "GLOB", "threads so named are the collector; repeatable" },
 	{ OPT_PROFILE, TAKES_SETUP, "profile", "NAME|FILE", "use this profile, not detection" },
 	{ OPT_CPUS, TAKES_SETUP, "cpus", "N", "the CPUs that the process may use" },
 	{ OPT_WINDOWS, TAKES_SETUP, "windows", "TIME,...", "MMU windows, such as 10ms,100ms,1s" },
+	{ OPT_SAMPLE_PERIOD, TAKES_SETUP, "sample-period", "TIME",
+	  "between periodic samples; 5s by default" },
+	{ OPT_GOAL, TAKES_SETUP, "goal", "SHARE",
+	  "advise below this mutator share; 95% by default" },
 	{ OPT_FAST_CLOCK, TAKES_COMMAND, "fast-clock", NULL,
 	  "serve CLOCK_THREAD_CPUTIME_ID with no system call" },
 	{ 'h', ~0U, "help", NULL, "print this help" },
@@ -54,6 +61,20 @@ static long parse_number(const char *what, const char *text, long max)
 	if (*end || number < 1 || number > max)
 		die_usage("'%s' is not %s; give a whole number from 1 to %ld", text, what, max);
 	return number;
+}
+
+/* A number above 1 can only be a percentage. */
+static uint32_t parse_goal(const char *text)
+{
+	char *unit;
+	double share = strtod(text, &unit);
+
+	unit += strspn(unit, " ");
+	if (*unit == '%' || share > 1)
+		share /= 100;
+	if (unit[*unit == '%'] || !(share * MUTASTAT_PPM >= 1 && share <= 1))
+		die_usage("--goal: '%s' is not a share above 0; write it like 95%% or 0.95", text);
+	return share * MUTASTAT_PPM + 0.5;
 }
 
 /* The module wants them ascending and distinct. */
@@ -104,6 +125,12 @@ static void apply(struct options *options, int key, const char *value)
 	case OPT_FOR:
 		options->duration_ns = parse_duration("--for", value);
 		break;
+	case OPT_SAMPLE_PERIOD:
+		options->sample_period_ns = parse_duration("--sample-period", value);
+		break;
+	case OPT_GOAL:
+		options->goal_ppm = parse_goal(value);
+		break;
 	case OPT_FAST_CLOCK:
 		options->fast_clock = true;
 		break;
@@ -142,7 +169,8 @@ void options_parse(struct options *options, unsigned int takes, int argc, char *
 {
 	struct option longs[ARRAY_SIZE(specs) + 1] = {}, *next = longs;
 	/* A command's own options are not ours, even without "--". */
-	char *shorts __scoped = format_text("%s:h%s", takes & TAKES_COMMAND ? "+" : "",
+	char *shorts __scoped = format_text("%s:h%s%s", takes & TAKES_COMMAND ? "+" : "",
+					    takes & TAKES_JSON ? "j" : "",
 					    takes & TAKES_OUTPUT ? "jo:" : "");
 	int key;
 

@@ -18,6 +18,7 @@ enum takes {
 	TAKES_SETUP	= 1 << 3,
 	TAKES_DURATION	= 1 << 4,
 	TAKES_NO_MODULE	= 1 << 5,
+	TAKES_JSON	= 1 << 6,
 };
 
 struct options {
@@ -34,6 +35,8 @@ struct options {
 	int64_t windows_ns[MUTASTAT_MAX_WINDOWS];
 	unsigned int nr_windows;
 	int64_t duration_ns;
+	int64_t sample_period_ns;
+	uint32_t goal_ppm;
 };
 
 /* argv[0] is the subcommand. Ends the program on a mistake. */

@@ -1,77 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <inttypes.h>
 #include <linux/mutastat.h>
-#include <stdlib.h>
 #include <string.h>
-#include <wchar.h>
 
+#include "cell.h"
 #include "names.h"
 #include "render.h"
 #include "report.h"
 
 #define MAX_COLUMNS 5
+#define MAX_PAUSE_ROWS 3
 #define MAX_PHASE_ROWS 6
+#define LINE_WIDTH 80
 #define PHASE_NAME_WIDTH 24
-
-/* Returned by value, so that one printf() can hold several. */
-struct cell {
-	char text[320];
-};
-
-static struct cell text_of(json_object *object, const char *key)
-{
-	char *text __scoped = printable_text(get(object, key) ? get_text(object, key) : "-");
-	struct cell cell;
-
-	snprintf(cell.text, sizeof(cell.text), "%s", text);
-	return cell;
-}
-
-/* printf() would pad by bytes, and not by what a terminal shows. */
-static void print_padded(FILE *out, const char *text, int width)
-{
-	wchar_t wide[sizeof(struct cell)];
-	int used = wcswidth(wide, mbstowcs(wide, text, ARRAY_SIZE(wide)));
-
-	fprintf(out, "%s%*s", text, used < width ? width - used : 0, "");
-}
-
-static struct cell duration(int64_t ns)
-{
-	static const char *const units[] = { "ns", "us", "ms", "s" };
-	double value = ns;
-	struct cell cell;
-	size_t unit = 0;
-
-	for (; value >= 999.5 && unit < ARRAY_SIZE(units) - 1; unit++)
-		value /= 1000;
-	snprintf(cell.text, sizeof(cell.text), value >= 999.5 ? "%.0f %s" : "%.3g %s", value,
-		 ns ? units[unit] : "s");
-	return cell;
-}
-
-static struct cell duration_of(json_object *object, const char *key)
-{
-	return get(object, key) ? duration(get_int(object, key)) : (struct cell){ "-" };
-}
-
-/* Rounding never claims all or nothing. */
-static struct cell percent(double ratio)
-{
-	struct cell cell;
-
-	if (ratio > 0 && ratio < 0.01)
-		return (struct cell){ "<1%" };
-	if (ratio > 0.99 && ratio < 1)
-		return (struct cell){ ">99%" };
-	snprintf(cell.text, sizeof(cell.text), "%.0f%%", 100 * ratio);
-	return cell;
-}
-
-static const char *plural(int64_t count)
-{
-	return count == 1 ? "" : "s";
-}
 
 static void render_title(FILE *out, json_object *report)
 {
@@ -126,6 +67,99 @@ static void render_tally(FILE *out, const char *title, json_object *tally)
 		counts = format_text("%" PRId64, count);
 	fprintf(out, "%-8s %-23s total %-9s longest %s\n", title, counts,
 		duration_of(tally, "total_ns").text, duration_of(tally, "max_ns").text);
+}
+
+static void render_parts(FILE *out, const char *title, json_object *pause)
+{
+	fprintf(out, "  %-9s %8s %8s %8s %8s %8s %9s", title, duration_of(pause, "duration_ns").text,
+		get_flag(pause, "stopping_seen") ? duration_of(pause, "stopping_ns").text : "-",
+		duration_of(pause, "running_ns").text, duration_of(pause, "waiting_ns").text,
+		duration_of(pause, "blocked_ns").text, duration_of(pause, "throttled_ns").text);
+	if (get(pause, "last_to_stop"))
+		fprintf(out, "  %s", text_of(get(pause, "last_to_stop"), "comm").text);
+	fputc('\n', out);
+}
+
+static void render_causes(FILE *out, json_object *report)
+{
+	json_object *pauses = get(report, "pauses"), *pause;
+
+	if (!count_items(get(pauses, "longest")))
+		return;
+	fprintf(out, "  %-9s %8s %8s %8s %8s %8s %9s%s\n", "at", "length", "stopping", "running",
+		"waiting", "blocked", "throttled",
+		get_flag(get(pauses, "by_cause"), "stopping_seen") ? "  last to stop" : "");
+	for (size_t i = 0; i < MAX_PAUSE_ROWS && (pause = item_at(get(pauses, "longest"), i)); i++) {
+		int64_t after_ns = get_int(pause, "start_ns") - get_int(report, "start_ns");
+		char *title __scoped = format_text("+%.1f s", (double)after_ns / NS_PER_S);
+
+		render_parts(out, title, pause);
+	}
+	render_parts(out, "all", get(pauses, "by_cause"));
+}
+
+static void render_quota(FILE *out, json_object *report)
+{
+	json_object *quota = get(report, "quota");
+	int64_t threads = get_int(get(get(report, "roles"), "gc"), "threads");
+	double cpus = get_ratio(quota, "cpus");
+
+	if (!quota)
+		return;
+	fprintf(out, "Quota    %.4g CPU%s (%s in every %s), throttled for %s\n", cpus,
+		cpus == 1 ? "" : "s", duration_of(quota, "quota_ns").text,
+		duration_of(quota, "period_ns").text, duration_of(report, "throttled_ns").text);
+	if (threads > 1 && threads > cpus)
+		fprintf(out, "  The collector has %" PRId64 " threads, more than the quota has CPUs; %s.\n",
+			threads, "use fewer, or raise the quota");
+	if (get_int(report, "quantum_ns") >= get_int(quota, "period_ns"))
+		fprintf(out, "  Throttling comes after its cause, so effective and cpu have no value under %s.\n",
+			duration_of(report, "quantum_ns").text);
+}
+
+static void render_collections(FILE *out, json_object *report)
+{
+	json_object *records = get(report, "collections"), *share = get(report, "mutator_share");
+	json_object *last = item_at(records, count_items(records) - 1);
+	const char *advice = get_text(report, "advice");
+
+	if (!get_int(report, "collection_count"))
+		return;
+	fprintf(out, "Collections %s", text_of(report, "collection_count").text);
+	if (get(last, "gcu"))
+		fprintf(out, "; the last (%s) GCU %s, MU %s", text_of(last, "kind").text,
+			percent_of(last, "gcu").text, percent_of(last, "mu").text);
+	if (get(share, "average"))
+		fprintf(out, "; mutator's share %s, mean %s", percent_of(share, "average").text,
+			percent_of(share, "mean").text);
+	fputc('\n', out);
+	if (!strncmp(advice, "grow-", strlen("grow-")))
+		fprintf(out, "Advice   grow the %s generation: the mutator's share was under the goal of %.4g%%\n",
+			advice + strlen("grow-"), 100 * get_ratio(share, "goal"));
+}
+
+static void render_probes(FILE *out, json_object *probes)
+{
+	json_object *probe;
+	int column = 0;
+
+	for (size_t i = 0; (probe = item_at(probes, i)); i++) {
+		char *item __scoped = format_text("%s %s%s", text_of(probe, "name").text,
+						  text_of(probe, "hits").text,
+						  item_at(probes, i + 1) ? "," : "\n");
+
+		if (!i || column + strlen(item) >= LINE_WIDTH)
+			column = fprintf(out, "%s%-8s", i ? "\n" : "", i ? "" : "Probes");
+		column += fprintf(out, " %s", item);
+	}
+	for (size_t i = 0; (probe = item_at(probes, i)); i++) {
+		if (get_flag(probe, "capped"))
+			fprintf(out, "  %s was removed: probes were firing too often to be cheap.\n",
+				text_of(probe, "name").text);
+		if (get_flag(probe, "silent"))
+			fprintf(out, "  %s should have fired and did not; %s.\n",
+				text_of(probe, "name").text, "watch longer, or check the profile");
+	}
 }
 
 static bool is_decade(int64_t window_ns)
@@ -272,9 +306,13 @@ void render_report(FILE *out, json_object *report)
 	fprintf(out, "%s\n", text_of(report, "verdict").text);
 	render_cpu(out, report);
 	render_tally(out, "Pauses", get(report, "pauses"));
+	render_causes(out, report);
 	render_tally(out, "Stalls", get(report, "stalls"));
 	render_mmu(out, report);
+	render_quota(out, report);
+	render_collections(out, report);
 	render_phases(out, get(report, "phases"));
+	render_probes(out, get(report, "probes"));
 	render_notes(out, report);
 }
 

@@ -2,6 +2,7 @@
 #include <linux/mutastat.h>
 #include <string.h>
 
+#include "causes.h"
 #include "names.h"
 #include "report.h"
 #include "verdict.h"
@@ -62,8 +63,90 @@ static void add_intervals(json_object *report, json_object *watch)
 	if (pauses) {
 		put(pauses, "collections", json_object_get(get(watch, "collection_pauses")));
 		put(pauses, "final_ns", json_object_get(get(watch, "final_pause_ns")));
+		causes_report(pauses, watch);
 	}
 	copy_member(report, watch, "stalls");
+}
+
+static void add_quota(json_object *report, json_object *watch)
+{
+	json_object *quota;
+
+	copy_member(report, watch, "throttled_ns");
+	copy_member(report, watch, "quantum_ns");
+	if (!get_int(watch, "quota_period_ns")) {
+		put(report, "quota", NULL);
+		return;
+	}
+	quota = put_object(report, "quota");
+	copy_member(quota, watch, "quota_ns");
+	put_int(quota, "period_ns", get_int(watch, "quota_period_ns"));
+	put(quota, "cpus", new_ratio(get_ratio(quota, "quota_ns") / get_ratio(quota, "period_ns")));
+}
+
+static void add_collections(json_object *report, json_object *watch)
+{
+	int64_t end_ns = get_int(watch, "start_ns") + get_int(watch, "elapsed_ns");
+	json_object *records = put_array(report, "collections"), *share, *event;
+	/* A profile need not see where collections end, and then none is not 0. */
+	bool counted = get_int(watch, "collections") ||
+		       (get(watch, "pauses") && !get_int(watch, "collection_pauses") &&
+			!get_int(get(get(report, "roles"), "gc"), "cpu_ns"));
+
+	for (size_t i = 0; (event = item_at(get(watch, "records"), i)); i++) {
+		json_object *record = get(event, "collection");
+
+		/* The records are read after the totals, so a live process may have added some. */
+		if (get_flag(watch, "exited") || get_int(record, "end_ns") <= end_ns)
+			json_object_array_add(records, json_object_get(record));
+	}
+	put(report, "collection_count", counted ? json_object_get(get(watch, "collections")) : NULL);
+	share = put_object(report, "mutator_share");
+	copy_member(share, get(watch, "last_sample"), "mean");
+	copy_member(share, get(watch, "last_sample"), "average");
+	copy_member(share, watch, "goal");
+	copy_member(share, watch, "sample_period_ns");
+	copy_member(report, get(watch, "last_collection"), "advice");
+}
+
+static json_object *find_or_add_probe(json_object *probes, const char *name)
+{
+	json_object *probe;
+
+	for (size_t i = 0; (probe = item_at(probes, i)); i++)
+		if (!strcmp(get_text(probe, "name"), name))
+			return probe;
+	probe = append_object(probes);
+	put(probe, "name", new_text(name));
+	return probe;
+}
+
+/* A site's name ends in '!' if it should always fire, and in '?' if it should at a pause. */
+static void add_site(json_object *probes, json_object *site, bool paused)
+{
+	char *name __scoped = must(strdup(get_text(site, "name")));
+	char *last = name + strlen(name) - !!*name;
+	bool due = *last == '!' || (*last == '?' && paused), capped;
+	json_object *probe;
+
+	if (*last == '!' || *last == '?')
+		*last = '\0';
+	probe = find_or_add_probe(probes, name);
+	capped = get_flag(probe, "capped") || get_flag(site, "capped");
+	due |= get_flag(probe, "silent");
+	put_int(probe, "sites", get_int(probe, "sites") + 1);
+	put_int(probe, "hits", get_int(probe, "hits") + get_int(site, "hits"));
+	put(probe, "capped", json_object_new_boolean(capped));
+	put(probe, "silent", json_object_new_boolean(due && !capped && !get_int(probe, "hits")));
+}
+
+static void add_probes(json_object *report, json_object *watch)
+{
+	json_object *probes = put_array(report, "probes"), *sites = get(watch, "probe");
+
+	/* They were placed last first. */
+	for (size_t i = count_items(sites); i--;)
+		add_site(probes, item_at(sites, i), get_int(get(watch, "pauses"), "count"));
 }
 
 static void add_by_curve(json_object *to, json_object *row, const char *key)
@@ -159,6 +242,7 @@ json_object *report_watch(json_object *watch)
 		"lost_events", "self_reported", NULL
 	};
 	json_object *report = new_document();
+	char *verdict __scoped = NULL;
 
 	copy_members(report, watch, identity_keys);
 	/* Holds its place near the top until the figures are in. */
@@ -166,11 +250,14 @@ json_object *report_watch(json_object *watch)
 	copy_members(report, watch, keys);
 	add_roles(report, watch);
 	add_intervals(report, watch);
+	add_quota(report, watch);
 	add_mmu(report, watch);
+	add_collections(report, watch);
 	add_phases(report, watch);
 	add_unavailable(report, watch);
-	put(report, "probes", json_object_get(get(watch, "probe")));
-	put(report, "verdict", new_text(verdict_of(report)));
+	add_probes(report, watch);
+	verdict = verdict_of(report);
+	put(report, "verdict", new_text(verdict));
 	return report;
 }
 

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <string.h>
 #include <sys/param.h>
 
+#include "causes.h"
 #include "report.h"
 #include "verdict.h"
 
@@ -9,6 +11,8 @@
 /* A cause stands alone when it is this many times the next. */
 #define DOMINANCE 3
 #define HEAVY_GC_SHARE 0.25
+/* The share of the watch spent throttled from which the quota is what the collector takes. */
+#define THROTTLED_SHARE 0.1
 
 /* Each cause is weighed in the CPU time that it could have taken from the application. */
 static const char *blame(json_object *report)
@@ -17,11 +21,15 @@ static const char *blame(json_object *report)
 	double paused = get_ratio(get(report, "pauses"), "total_ns") * get_int(report, "cpus");
 	double stalled = get_int(get(report, "stalls"), "total_ns");
 	double crowded = get_int(get(roles, "gc"), "cpu_ns") - paused;
+	bool throttled = get_ratio(report, "throttled_ns") >
+			 THROTTLED_SHARE * get_ratio(report, "elapsed_ns");
 
 	if (get(report, "stalls"))
 		crowded = MIN(crowded, get_int(get(roles, "mutator"), "wait_ns"));
 	if (crowded > paused && crowded > stalled)
-		return "The application is held up by the collector competing for its CPUs.";
+		return throttled ?
+			"The application is held up by the collector using up the cgroup's CPU quota." :
+			"The application is held up by the collector competing for its CPUs.";
 	if (stalled > DOMINANCE * paused)
 		return "The application is held up by allocation stalls, not by pauses.";
 	if (paused > DOMINANCE * stalled)
@@ -29,7 +37,7 @@ static const char *blame(json_object *report)
 	return "The application is held up by both pauses and allocation stalls.";
 }
 
-const char *verdict_of(json_object *report)
+static const char *judge(json_object *report)
 {
 	json_object *unavailable = get(report, "unavailable"), *row = report_headline_row(report);
 	bool heavy = get_ratio(report, "gc_share") >= HEAVY_GC_SHARE;
@@ -49,4 +57,35 @@ const char *verdict_of(json_object *report)
 		return blame(report);
 	return heavy ? "The application is barely held up, but the collector takes much CPU time." :
 		       "The collector barely holds the application up.";
+}
+
+static char *explain(json_object *pauses)
+{
+	static const char *const words[] = {
+		[CAUSE_STOPPING] = "a thread slow to stop",
+		[CAUSE_RUNNING] = "heavy collections",
+		[CAUSE_THROTTLED] = "the cgroup's CPU quota",
+		[CAUSE_WAITING] = "competition for CPUs",
+		[CAUSE_BLOCKED] = "the collector being blocked on I/O, page faults or locks",
+	};
+	enum cause cause = causes_largest(get(pauses, "longest"));
+	const char *thread = causes_slowest_thread(get(pauses, "longest"));
+
+	if (cause == CAUSE_STOPPING && thread)
+		return format_text("%s, \"%s\"", words[cause], thread);
+	/* A safepoint for a thread dump, say. */
+	if (cause == CAUSE_RUNNING && !get_flag(item_at(get(pauses, "longest"), 0), "collection"))
+		return must(strdup("the runtime's own heavy work"));
+	return must(strdup(words[cause]));
+}
+
+char *verdict_of(json_object *report)
+{
+	json_object *row = report_headline_row(report), *pauses = get(report, "pauses");
+	char *cause __scoped = NULL;
+
+	if (!get(pauses, "cause") || !get(row, "pause") || get_ratio(row, "pause") >= HEALTHY_MMU)
+		return must(strdup(judge(report)));
+	cause = explain(pauses);
+	return format_text("%s The longest pauses come from %s.", judge(report), cause);
 }

@@ -76,7 +76,7 @@ static void collect(void)
 
 	mutastat_end(work_span);
 	mutastat_end(pause_span);
-	collections++;
+	mutastat_collected(collections++, MUTASTAT_FULL);
 }
 
 /* Drops the list at @root for a new one. */
@@ -126,6 +126,18 @@ static void print_utilization(void)
 		printf("MMU(%g ms) %.3f\n", own.mmu[i].window_ns / 1e6, own.mmu[i].pause);
 }
 
+static void print_last_collection(void)
+{
+	struct mutastat_collections last;
+
+	if (mutastat_read_collections(&last) || isnan(last.gcu))
+		return;
+	printf("last collection: GCU %.3f, MU %.3f\n", last.gcu, last.mu);
+	/* There is one generation here, so either advice means the same. */
+	if (last.advice != MUTASTAT_GROW_NOTHING)
+		printf("the mutator's share is only %.3f: grow the heap\n", last.average);
+}
+
 int main(int argc, char **argv)
 {
 	struct mutastat_stopwatch run = { 0 };
@@ -152,5 +164,6 @@ int main(int argc, char **argv)
 	       mutastat_stopwatch_seconds(&run), mutastat_clock_source());
 	print_phases();
 	print_utilization();
+	print_last_collection();
 	return 0;
 }

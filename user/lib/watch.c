@@ -8,6 +8,15 @@
 #include "watch.h"
 
 SAME_AS_KERNEL(MUTASTAT_WINDOWS_MAX, MUTASTAT_MAX_WINDOWS);
+SAME_AS_KERNEL(MUTASTAT_GLOBAL, MUTASTAT_COLLECTION_KIND_GLOBAL);
+SAME_AS_KERNEL(MUTASTAT_YOUNG, MUTASTAT_COLLECTION_KIND_YOUNG);
+SAME_AS_KERNEL(MUTASTAT_BOOTSTRAP, MUTASTAT_COLLECTION_KIND_BOOTSTRAP);
+SAME_AS_KERNEL(MUTASTAT_MIXED, MUTASTAT_COLLECTION_KIND_MIXED);
+SAME_AS_KERNEL(MUTASTAT_FULL, MUTASTAT_COLLECTION_KIND_FULL);
+SAME_AS_KERNEL(MUTASTAT_DEGENERATED, MUTASTAT_COLLECTION_KIND_DEGENERATED);
+SAME_AS_KERNEL(MUTASTAT_OLD_INCREMENT, MUTASTAT_COLLECTION_KIND_OLD_INCREMENT);
+SAME_AS_KERNEL(MUTASTAT_GROW_YOUNG, MUTASTAT_ADVICE_GROW_YOUNG);
+SAME_AS_KERNEL(MUTASTAT_GROW_OLD, MUTASTAT_ADVICE_GROW_OLD);
 
 /* Any descriptor of the device serves any process, so a child keeps using this. */
 static int mark_fd = -1;
@@ -25,14 +34,14 @@ int mutastat_start_watch(struct process *process)
 	return 0;
 }
 
-static bool send_mark(struct mutastat_device_span *mark)
+static bool send_mark(unsigned long request, void *mark)
 {
 	int stale = READ_ONCE(mark_fd);
 	bool sent;
 	int fd;
 
 	if (stale >= 0) {
-		if (ioctl(stale, MUTASTAT_IOC_MARK, mark) >= 0)
+		if (ioctl(stale, request, mark) >= 0)
 			return true;
 		if (errno != EBADF && errno != ENOTTY && errno != EINVAL)
 			return false;
@@ -41,25 +50,52 @@ static bool send_mark(struct mutastat_device_span *mark)
 	fd = mutastat_open_device();
 	if (fd < 0)
 		return false;
-	sent = ioctl(fd, MUTASTAT_IOC_MARK, mark) >= 0;
+	sent = ioctl(fd, request, mark) >= 0;
 	if (!sent || !try_cmpxchg(&mark_fd, &stale, fd))
 		syscall(SYS_close, fd);
 	return sent;
 }
 
+static int deliver(struct process *process, unsigned long request, void *mark)
+{
+	int saved = errno;
+	bool sent;
+
+	if (process->error == -ENODEV)
+		return -ENODEV;
+	sent = send_mark(request, mark);
+	if (!sent)
+		mutastat_atomic_add(&process->lost_marks, 1);
+	errno = saved;
+	return sent ? 0 : -EIO;
+}
+
 /* A failure is counted and not returned, since the span is timed all the same. */
 void mutastat_mark(const struct mutastat_device_span *span, enum mutastat_verb verb)
 {
-	struct process *process = current_thread()->process;
 	struct mutastat_device_span mark = *span;
-	int saved = errno;
 
-	if (process->error == -ENODEV)
-		return;
 	mark.verb = verb;
-	if (!send_mark(&mark))
-		mutastat_atomic_add(&process->lost_marks, 1);
-	errno = saved;
+	deliver(current_thread()->process, MUTASTAT_IOC_MARK, &mark);
+}
+
+int mutastat_collected(uint64_t id, enum mutastat_collection kind)
+{
+	struct mutastat_device_collection collection = {
+		.id = id,
+		.kind = kind,
+		.flag = kind > MUTASTAT_OLD_INCREMENT,
+	};
+	struct process *process = current_thread()->process;
+
+	if ((unsigned int)kind > MUTASTAT_OLD_MARKING_DONE)
+		return -EINVAL;
+	if (kind == MUTASTAT_DEGENERATED_BOOTSTRAP)
+		collection.kind = MUTASTAT_COLLECTION_KIND_DEGENERATED;
+	if (kind == MUTASTAT_OLD_MARKING_DONE)
+		collection.kind = MUTASTAT_COLLECTION_KIND_OLD_INCREMENT;
+	mutastat_start_watch(process);
+	return deliver(process, MUTASTAT_IOC_COLLECTED, &collection);
 }
 
 int mutastat_set_role(enum mutastat_thread_role role)
@@ -115,18 +151,38 @@ static void convert(struct mutastat_utilization *to, const struct mutastat_devic
 	}
 }
 
+static int read_results(struct mutastat_device_results *results)
+{
+	return mutastat_start_watch(current_thread()->process) ?:
+	       mutastat_request(MUTASTAT_IOC_RESULTS, results);
+}
+
 int mutastat_read_utilization(struct mutastat_utilization *result)
 {
-	struct process *process = current_thread()->process;
 	struct mutastat_device_results results;
-	int err;
+	int err = result ? read_results(&results) : -EINVAL;
 
-	if (!result)
-		return -EINVAL;
-	err = mutastat_start_watch(process) ?: mutastat_request(MUTASTAT_IOC_RESULTS, &results);
 	if (err)
 		return err;
 	convert(result, &results);
-	result->lost_marks = READ_ONCE(process->lost_marks);
+	result->lost_marks = READ_ONCE(current_thread()->process->lost_marks);
+	return 0;
+}
+
+int mutastat_read_collections(struct mutastat_collections *result)
+{
+	struct mutastat_device_results results;
+	int err = result ? read_results(&results) : -EINVAL;
+
+	if (err)
+		return err;
+	*result = (struct mutastat_collections){
+		.count = results.collections,
+		.gcu = ratio(results.gcu),
+		.mu = ratio(results.mu),
+		.mean = ratio(results.mean),
+		.average = ratio(results.average),
+		.advice = (enum mutastat_growth)results.advice,
+	};
 	return 0;
 }

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Single values as text that is safe for a terminal. */
+#ifndef MUTASTAT_CLI_CELL_H
+#define MUTASTAT_CLI_CELL_H
+
+#include <stdio.h>
+
+#include "model.h"
+
+/* Returned by value, so that one printf() can hold several. */
+struct cell {
+	char text[320];
+};
+
+struct cell duration(int64_t ns);
+struct cell percent(double ratio);
+/* These give "-" for a member that is null. */
+struct cell text_of(json_object *object, const char *key);
+struct cell duration_of(json_object *object, const char *key);
+struct cell percent_of(json_object *object, const char *key);
+
+const char *plural(int64_t count);
+void print_padded(FILE *out, const char *text, int width);
+
+#endif
