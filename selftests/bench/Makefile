@@ -12,8 +12,9 @@ BPFTOOL := /usr/sbin/bpftool
 
 all: $(O)/switches $(O)/calls $(O)/oncpu
 
+# With it come the selftests' workloads, which the runtimes section runs.
 library:
-	$(MAKE) -C $(SRC) user
+	$(MAKE) -C $(SRC) selftests
 
 # Linked as most programs would be, with the shared library.
 $(O)/switches $(O)/calls: $(O)/%: %.c timing.h $(SRC)/include/mutastat.h | $(O) library

@@ -5,6 +5,7 @@ Exits with 1 if a measurement failed or a target was missed.
 """
 
 import argparse
+import math
 import os
 import shutil
 import subprocess
@@ -54,16 +55,22 @@ def share_text(share: float) -> str:
 
 
 def result_name(section: Section, row: str, case: str) -> str:
-    return f"{section.name}.{row}.{case.split()[0]}"
+    return f"{section.name}.{'all' if section.one_run else row}.{case.split()[0]}"
+
+
+def steps_of(section: Section) -> list[str]:
+    if section.one_run:
+        names = " ".join(row.name for row in section.rows)
+        section = replace(section, baseline=replace(section.baseline, argument=names), rows=[])
+    return [f"measure {result_name(section, row.name, case)} "
+            f"{row.wrapper} {command} {row.argument}"
+            for row in [section.baseline, *section.rows]
+            for case, command in section.cases.items()]
 
 
 def measure(sections: list[Section], mode: Mode, kernel: str, out: Path) -> None:
     setup = ". selftests/bench/guest.sh"
-    steps = [f"measure {result_name(section, row.name, case)} "
-             f"{row.wrapper} {command} {row.argument}"
-             for section in sections
-             for row in [section.baseline, *section.rows]
-             for case, command in section.cases.items()]
+    steps = [step for section in sections for step in steps_of(section)]
     shutil.rmtree(out, ignore_errors=True)
     if mode.runner_options is None:
         out.mkdir(parents=True)
@@ -85,6 +92,8 @@ class Table:
 
     def figure(self, row: str, case: str) -> float | None:
         text = (self.out / result_name(self.section, row, case)).read_text()
+        if text and self.section.one_run:
+            text = dict(map(str.split, text.splitlines()))[row]
         return float(text) if text else None
 
     def cost(self, row: str, case: str) -> float | None:
@@ -103,7 +112,7 @@ class Table:
 
     def cell(self, row: Row, case: str) -> str:
         cost, score = self.cost(row.name, case), self.score(row, case)
-        figure = "failed" if cost is None else f"{round(cost):,}"
+        figure = "failed" if cost is None else "-" if math.isnan(cost) else f"{round(cost):,}"
         share = share_text(score) if row.peer and score is not None else ""
         return f"{figure:>{CASE_WIDTH - 6}}{share:>6}"
 
@@ -114,7 +123,7 @@ class Table:
             return False, f"see {self.out}/*.log"
         if row.limit is None or not self.mode.judged:
             return True, ""
-        met = max(known) <= row.limit
+        met = not any(score > row.limit for score in known)
         target = f"{share_text(row.limit)} {row.peer}" if row.peer else f"{row.limit:g}"
         return met, f"at most {target}: {'met' if met else 'MISSED'}"
 

@@ -27,6 +27,11 @@ with_module() {
 	rmmod mutastat && return "$status"
 }
 
+runtimes() {
+	OUTPUT=$SRC/build/selftests PYTHONPATH=$SRC/selftests PYTHONHASHSEED=0 \
+		/usr/bin/python3 -BS "$SRC/selftests/bench/runtimes.py" "$@"
+}
+
 # The watch is on a sleeping process; the workload only shares its CPU.
 beside_a_watch() {
 	local sleeper status=0

@@ -22,6 +22,8 @@ class Section:
     cases: dict[str, str]       # heading: a command that prints nanoseconds per operation
     baseline: Row               # subtracted from every other row
     rows: list[Row]
+    # The command takes the rows' names and prints "NAME FIGURE" for each, nan where there is none.
+    one_run: bool = False
 
 
 WATCHED = "with_module mutastat run --gc nomatch --"
@@ -116,4 +118,22 @@ ROCKSDB = Section(
     ],
 )
 
-SECTIONS = [SWITCH, CLOCK, STOPWATCH, SPAN, ROCKSDB]
+# 0.5% of a second, which is 1e9 instructions, at 100 collections a second.
+COLLECTION_BUDGET = 50_000
+
+RUNTIMES = Section(
+    name="runtimes",
+    title="added to a collection",
+    cases={name: f"with_module runtimes {name}" for name in
+           ("jdk17", "jdk25", "go1.19", "go-newest", "node", "cpython", "ruby", "dotnet")},
+    baseline=Row("nothing", "nothing (allocating and collecting)", ""),
+    rows=[
+        Row("mutastat", "mutastat watch", "", limit=COLLECTION_BUDGET),
+        Row("log", "the runtime's own log or trace", ""),
+        Row("bpftrace", "bpftrace on the same probes", ""),
+        Row("noise", "nothing again (the noise)", ""),
+    ],
+    one_run=True,
+)
+
+SECTIONS = [SWITCH, CLOCK, STOPWATCH, SPAN, ROCKSDB, RUNTIMES]
