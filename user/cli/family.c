@@ -12,6 +12,8 @@
 
 /* How long a runtime's start is looked at closely. */
 #define STARTUP_NS (10 * NS_PER_S)
+/* An idle Node has about 11. */
+#define WRAPPER_MAX_THREADS 12
 
 struct member {
 	struct member *next;
@@ -22,6 +24,7 @@ struct member {
 	bool detected, adopted;
 	bool from_start, settled;
 	int64_t armed_ns;
+	uint64_t program_id;
 };
 
 static bool user_described(const struct family *family)
@@ -32,6 +35,14 @@ static bool user_described(const struct family *family)
 static bool has_ended(const struct member *member)
 {
 	return poll(&(struct pollfd){ .fd = member->pidfd, .events = POLLIN }, 1, 0) > 0;
+}
+
+/* As when a Python script replaces itself with a JVM, which needs a watch of its own. */
+static bool has_left_runtime(const struct member *member)
+{
+	uint64_t program_id = member->detected ? process_program_id(member->plan.pid) : 0;
+
+	return program_id && program_id != member->program_id;
 }
 
 static struct member *find_member(struct family *family, pid_t pid)
@@ -85,6 +96,7 @@ static bool consider(struct family *family, pid_t pid, bool threaded, bool held)
 	const struct invocation *call = family->call;
 	struct member *member = find_member(family, pid);
 	bool detected, adopted = threaded && user_described(family);
+	uint64_t program_id = process_program_id(pid);
 	struct plan plan;
 	int err = 0;
 
@@ -103,8 +115,9 @@ static bool consider(struct family *family, pid_t pid, bool threaded, bool held)
 	}
 	if (!err && member) {
 		member->detected = detected;
+		member->program_id = program_id;
 		member->adopted |= adopted;
-		family->found |= detected || adopted || plan.uses_library;
+		family->found |= adopted || plan.uses_library;
 	}
 	return detected;
 }
@@ -171,23 +184,30 @@ static void retire(struct family *family, struct member **link)
 	free(member);
 }
 
+/* A young, small runtime may be only a script that is about to start the real one. */
+static bool may_be_wrapper(const struct member *member)
+{
+	return now_ns() - member->armed_ns < STARTUP_NS &&
+	       process_status(member->plan.pid, "Threads", 10) <= WRAPPER_MAX_THREADS;
+}
+
 bool family_survey(struct family *family)
 {
 	struct member **link = &family->members;
 	bool starting = false;
 
-	survey_tree(family, family->root);
 	while (*link) {
-		struct member *member = *link;
-
-		if (has_ended(member)) {
+		if (has_ended(*link) || has_left_runtime(*link))
 			retire(family, link);
-			continue;
-		}
+		else
+			link = &(*link)->next;
+	}
+	survey_tree(family, family->root);
+	for (struct member *member = family->members; member; member = member->next) {
 		if (!member->settled)
 			member->settled = watch_refine(&member->plan, member->id);
+		family->found = family->found || (member->detected && !may_be_wrapper(member));
 		starting |= !member->settled && now_ns() - member->armed_ns < STARTUP_NS;
-		link = &member->next;
 	}
 	return starting;
 }

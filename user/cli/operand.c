@@ -88,14 +88,14 @@ void arguments_from_note(const char *text, struct location arguments[static MAX_
 		arguments[i] = rest ? parse_argument(strsep(&rest, " ")) : (struct location){};
 }
 
-void arguments_from_abi(struct location arguments[static MAX_ARGUMENTS])
+void arguments_from_abi(struct location arguments[static MAX_ARGUMENTS], bool entered)
 {
 	static const uint8_t passed_in[] = { AT(rdi), AT(rsi), AT(rdx), AT(rcx), AT(r8), AT(r9) };
 	const int count = ARRAY_SIZE(passed_in), word = sizeof(uint64_t);
 
 	for (int i = 0; i < count; i++)
 		arguments[i] = (struct location){ .reg = passed_in[i], .size = word };
-	/* The rest lie above the return address. */
+	/* The rest lie on the stack, above the return address once that is pushed. */
 	for (int i = count; i < MAX_ARGUMENTS; i++)
-		arguments[i] = (struct location){ (i - count + 1) * word, AT(rsp), word, true };
+		arguments[i] = (struct location){ (i - count + entered) * word, AT(rsp), word, true };
 }

@@ -30,7 +30,7 @@ struct location operand_locate(const struct operand *operand,
 
 /* From a USDT note's text, such as "-4@%ebx 8@16(%rsp)". */
 void arguments_from_note(const char *text, struct location arguments[static MAX_ARGUMENTS]);
-/* At a C function's first instruction. */
-void arguments_from_abi(struct location arguments[static MAX_ARGUMENTS]);
+/* At a C function's first instruction if it is @entered, and else at the call. */
+void arguments_from_abi(struct location arguments[static MAX_ARGUMENTS], bool entered);
 
 #endif

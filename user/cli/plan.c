@@ -33,7 +33,7 @@ static bool has_any_mark(int fd, const struct marks *marks)
 	struct query queries[MAX_CHOICES];
 
 	for (unsigned int i = 0; i < marks->count; i++)
-		queries[i].mark = &marks->items[i];
+		queries[i] = (struct query){ .mark = &marks->items[i] };
 	image_search(fd, queries, marks->count);
 	for (unsigned int i = 0; i < marks->count; i++)
 		if (queries[i].found)
@@ -128,9 +128,12 @@ static bool locate_probes(struct plan *plan)
 	struct query *query = queries;
 	bool any = false;
 
-	for (unsigned int i = 0; i < profile->nr_probes; i++)
-		for (unsigned int m = 0; m < profile->probes[i].marks.count; m++)
-			(query++)->mark = &profile->probes[i].marks.items[m];
+	for (unsigned int i = 0; i < profile->nr_probes; i++) {
+		for (unsigned int m = 0; m < profile->probes[i].marks.count; m++, query++) {
+			query->mark = &profile->probes[i].marks.items[m];
+			query->needs_return = profile->probes[i].at_return.count;
+		}
+	}
 	image_search(plan->fd, queries, query - queries);
 
 	query = queries;
@@ -146,14 +149,31 @@ static bool locate_probes(struct plan *plan)
 	return any;
 }
 
+/* A language's runtime pauses its program. A library's background work does not. */
+static bool is_language(const struct profile *profile)
+{
+	for (unsigned int i = 0; i < profile->nr_spans; i++)
+		if (profile->spans[i].has_kind && profile->spans[i].kind == MUTASTAT_SPAN_KIND_PAUSE)
+			return true;
+	return profile->hidden & MUTASTAT_BLIND_PAUSES;
+}
+
+static bool try_profiles(struct plan *plan, const struct profile *profile,
+			 const struct mappings *mappings, bool languages)
+{
+	for (; profile; profile = profile->next)
+		if (is_language(profile) == languages && try_profile(plan, profile, mappings))
+			return true;
+	return false;
+}
+
 int plan_detect(struct plan *plan, const struct profile *profiles)
 {
 	struct mappings mappings;
 	int err = process_mappings(plan->pid, &mappings);
-	bool found = false;
+	bool found = !err && (try_profiles(plan, profiles, &mappings, true) ||
+			      try_profiles(plan, profiles, &mappings, false));
 
-	for (; !err && profiles && !found; profiles = profiles->next)
-		found = try_profile(plan, profiles, &mappings);
 	plan->uses_library = mappings.has_device;
 	mappings_free(&mappings);
 	if (err || !plan->profile)

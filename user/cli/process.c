@@ -105,6 +105,14 @@ int process_open(pid_t pid, const struct mapping *mapping)
 	return fd;
 }
 
+uint64_t process_program_id(pid_t pid)
+{
+	char *path __scoped = format_text("/proc/%d/exe", pid);
+	struct stat status;
+
+	return stat(path, &status) ? 0 : status.st_ino ^ status.st_dev << 40;
+}
+
 struct status_field {
 	const char *key;
 	int base;

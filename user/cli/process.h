@@ -25,6 +25,8 @@ int process_mappings(pid_t pid, struct mappings *mappings);
 void mappings_free(struct mappings *mappings);
 /* Opens a mapped file, or the executable if @mapping is NULL. Returns -1 on failure. */
 int process_open(pid_t pid, const struct mapping *mapping);
+/* Changes when the process runs another program. 0 if that cannot be told. */
+uint64_t process_program_id(pid_t pid);
 /* A number from the status file, such as "Tgid", or 0. */
 uint64_t process_status(pid_t pid, const char *key, int base);
 

@@ -103,7 +103,17 @@ static void add_mark(struct parser *parser, struct marks *marks, enum mark_kind 
 	if (kind == MARK_USDT && !strchr(glob, ':'))
 		reject(parser, "'%s' has no provider; write PROVIDER:NAME", glob);
 	marks->items[claim(parser, &marks->count, MAX_CHOICES)] =
-		(struct mark){ kind, must(strdup(glob)) };
+		(struct mark){ .kind = kind, .glob = must(strdup(glob)) };
+}
+
+static void add_call(struct parser *parser, struct marks *marks, const char *value)
+{
+	char caller[INI_MAX_LINE], callee[INI_MAX_LINE];
+
+	if (*split(split(value, caller), callee) || !*callee)
+		reject(parser, "'%s' is not two functions; write call = CALLER CALLEE", value);
+	add_mark(parser, marks, MARK_FUNCTION, caller);
+	marks->items[marks->count - 1].callee = must(strdup(callee));
 }
 
 static void *find_section(void *array, size_t size, unsigned int count, const char *name)
@@ -355,9 +365,9 @@ static uint32_t parse_rate(struct parser *parser, const char *word)
 
 static void parse_probe(struct parser *parser, const char *name, const char *key, const char *value)
 {
-	enum { USDT, SYMBOL, ENTRY, RETURN, REQUIRED_FOR, VARIANT, MAX_RATE, EXPECTED };
+	enum { USDT, SYMBOL, CALL, ENTRY, RETURN, REQUIRED_FOR, VARIANT, MAX_RATE, EXPECTED };
 	static const char *const keys[] = {
-		"usdt", "symbol", "entry", "return", "required-for", "variant", "max-rate",
+		"usdt", "symbol", "call", "entry", "return", "required-for", "variant", "max-rate",
 		"expected", NULL
 	};
 	static const char *const expectations[] = { "always", "with-pauses", NULL };
@@ -371,6 +381,9 @@ static void parse_probe(struct parser *parser, const char *name, const char *key
 		break;
 	case SYMBOL:
 		add_mark(parser, &probe->marks, MARK_FUNCTION, value);
+		break;
+	case CALL:
+		add_call(parser, &probe->marks, value);
 		break;
 	case ENTRY:
 		add_action(parser, &probe->at_entry, value);
@@ -486,12 +499,12 @@ static void check_probe(struct parser *parser, const struct probe *probe)
 {
 	parser->line = probe->heading.line;
 	if (!probe->marks.count)
-		reject(parser, "this probe has no place; add usdt = or symbol =");
+		reject(parser, "this probe has no place; add usdt =, symbol = or call =");
 	if (!probe->at_entry.count && !probe->at_return.count)
 		reject(parser, "this probe does nothing; add entry = or return =");
-	for (unsigned int i = 0; i < probe->marks.count; i++)
-		if (probe->at_return.count && probe->marks.items[i].kind == MARK_USDT)
-			reject(parser, "a USDT site does not return; use entry =, or a symbol");
+	for (unsigned int i = 0; probe->at_return.count && i < probe->marks.count; i++)
+		if (probe->marks.items[i].kind == MARK_USDT || probe->marks.items[i].callee)
+			reject(parser, "a USDT or call site does not return; use entry =, or a symbol");
 }
 
 struct profile *profile_read(const char *path)

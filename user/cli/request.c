@@ -77,7 +77,7 @@ static void put_probe(struct nl_msg *request, int fd, const struct probe *probe,
 	const struct actions *actions = at_return ? &probe->at_return : &probe->at_entry;
 	struct nlattr *nest;
 
-	if (!actions->count)
+	if (!actions->count || site->kind == (at_return ? SITE_ENTRY : SITE_EXIT))
 		return;
 	nest = open_nest(request, MUTASTAT_A_WATCH_PROBE);
 	fits(nla_put_string(request, MUTASTAT_A_PROBE_NAME, name) ||
@@ -88,7 +88,7 @@ static void put_probe(struct nl_msg *request, int fd, const struct probe *probe,
 	if (probe->max_rate)
 		fits(nla_put_u32(request, MUTASTAT_A_PROBE_MAX_RATE, probe->max_rate) ||
 		     nla_put_u32(request, MUTASTAT_A_PROBE_BLIND, probe->blinds));
-	if (at_return)
+	if (at_return && site->kind == SITE_WHOLE)
 		fits(nla_put_flag(request, MUTASTAT_A_PROBE_AT_RETURN));
 	for (unsigned int i = 0; i < actions->count; i++)
 		put_action(request, &actions->items[i], site);
