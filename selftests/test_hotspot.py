@@ -5,12 +5,17 @@ import os
 import re
 import signal
 
-from harness import (JAVA_HOME, MS, SCRATCH, agrees, churn, defer, main, measure, note, query, read,
-                     start, test, write)
+from harness import (JAVA_HOME, MS, SCRATCH, SECOND, WORKLOADS, agrees, churn, conda_runtime, defer,
+                     main, measure, note, query, read, skip_on_old_kernel, start, test, write)
 
 PAUSE_TOLERANCE = {"Serial": 0.03, "Parallel": 0.03, "G1": 0.03, "Z": 0.10, "Shenandoah": 0.10}
 STALL_TOLERANCE = 0.05
+UTILIZATION_TOLERANCE = 0.02
 ATTEMPTS = 4
+# The line that each collector logs at the end of a collection, by kind. The first match decides.
+KINDS = {"bootstrap": r"Pause Young \(Concurrent Start\)", "mixed": r"Pause Young \(Mixed\)",
+         "young": "Pause Young|Minor Collection", "full": "Pause Full",
+         "global": "(Garbage|Major) Collection"}
 LOG = f"{SCRATCH}/jvm.log"
 LOGGING = f"-Xlog:safepoint,gc:file={LOG}:none:filecount=0"
 # The JVM logs a pause after reading its clock and before the closing probe. To keep that short,
@@ -37,22 +42,88 @@ def stalls_agree(report):
     return agrees("stall total", report["stalls"]["total_ns"], sum(stalls_ns), STALL_TOLERANCE)
 
 
-@test(*PAUSE_TOLERANCE)
-def matches_the_log(collector):
+def check_records(report):
+    ends = re.findall(r"^GC\(\d+\) (.*->.*)", read(LOG), re.M)
+    logged = [next((kind for kind, pattern in KINDS.items() if re.match(pattern, end)), None)
+              for end in ends]
+    # The first only sets the baseline.
+    logged = list(filter(None, logged))[1:]
+    seen = [record["kind"] for record in report["collections"]]
+    note(f"records: {len(seen)} against {len(logged)}, of kinds {sorted(set(seen))}")
+    # ZGC abandons the collections that are under way at exit, one for each generation.
+    abandoned = len(re.findall(r"Collection \(.*\) Aborted", read(LOG)))
+    assert seen[:len(logged)] == logged and len(seen) <= len(logged) + abandoned, (seen, logged)
+
+
+def jdk25():
+    skip_on_old_kernel()
+    return f"{conda_runtime('jdk25')}/bin/java"
+
+
+def compare_with_the_log(java, collector):
     """
     The JVM reads its clock a little before or after each probe. A CPU lost in between parts the
     two totals by no fault of either, so they get another run. The counts never do.
     """
     for _ in range(ATTEMPTS):
-        report, _ = measure(*NO_PREEMPTION, *churn(collector, 1.5, LOGGING, LOG_IN_BACKGROUND,
-                                                   threads=12, live_mb=32, heap_mb=96))
+        _, *arguments = churn(collector, 1.5, LOGGING, LOG_IN_BACKGROUND, threads=12, live_mb=32,
+                              heap_mb=96)
+        report, _ = measure(*NO_PREEMPTION, java, *arguments)
         check_pause_count(report)
+        check_records(report)
         assert report["roles"]["gc"]["cpu_ns"] > 0 and report["roles"]["jit"]["cpu_ns"] > 0
         if all([agrees("pause total", report["pauses"]["total_ns"], sum(logged_pauses_ns()),
                        PAUSE_TOLERANCE[collector]),
                 collector != "Z" or stalls_agree(report)]):
             return
     raise AssertionError(f"the totals differed in each of {ATTEMPTS} runs")
+
+
+@test(*PAUSE_TOLERANCE)
+def matches_the_log(collector):
+    compare_with_the_log(f"{JAVA_HOME}/bin/java", collector)
+
+
+@test(*PAUSE_TOLERANCE)
+def jdk25_matches_the_log(collector):
+    compare_with_the_log(jdk25(), collector)
+
+
+def logged_utilizations(cpus):
+    """Each collection's GCU and MU, and the most that VM Thread can have moved between them."""
+    paused_ns = 0
+    for line in read(LOG).splitlines():
+        if pause := re.search(r"At safepoint: (\d+) ns", line):
+            paused_ns += int(pause[1])
+        elif end := re.search(r"GCU: (\S+)%, MU: (\S+)% during period of (\S+)s", line):
+            gcu, mu, seconds = map(float, end.groups())
+            yield gcu / 100, mu / 100, paused_ns / (seconds * SECOND * cpus)
+            paused_ns = 0
+
+
+@test()
+def jdk25_shenandoah_utilization_matches_the_log():
+    """
+    The JVM reads the process's time in 10 ms ticks, so collections are kept a second apart. It
+    counts VM Thread as a mutator, even while that collects.
+    """
+    report, _ = measure(jdk25(), "-XX:+UseShenandoahGC", "-XX:ShenandoahGCMode=generational",
+                        "-Xms512m", "-Xmx512m", "-XX:TieredStopAtLevel=1",
+                        "-XX:+UnlockExperimentalVMOptions",
+                        "-XX:ShenandoahGuaranteedYoungGCInterval=1000",
+                        "-XX:ShenandoahControlIntervalMin=50", "-XX:ShenandoahControlIntervalMax=50",
+                        LOGGING.replace(",gc:", ",gc,gc+ergo:"), "-cp", WORKLOADS, "Steady", 7)
+    records = [record for record in report["collections"] if record["kind"] != "old-increment"]
+    # The first collection only sets our baseline. The JVM took its own at start.
+    _, *logged = logged_utilizations(report["cpus"])
+    assert len(records) == len(logged) >= 3, (records, logged)
+    errors = []
+    for record, (gcu, mu, vm_thread) in zip(records, logged):
+        note(f"{record['kind']} {record['id']}: GCU {record['gcu']:.1%} against {gcu:.1%}, "
+             f"MU {record['mu']:.1%} against {mu:.1%}, VM Thread at most {vm_thread:.1%}")
+        moved = min(max(record["gcu"] - gcu, 0), vm_thread)
+        errors += [record["gcu"] - moved - gcu, record["mu"] + moved - mu]
+    assert max(map(abs, errors)) <= UTILIZATION_TOLERANCE
 
 
 @test()
