@@ -63,3 +63,8 @@ struct cell percent_of(json_object *object, const char *key)
 {
 	return get(object, key) ? percent(get_ratio(object, key)) : (struct cell){ "-" };
 }
+
+struct cell part_of(json_object *pause, const char *key)
+{
+	return duration(get_int(pause, key) / NS_PER_US * NS_PER_US);
+}

@@ -18,6 +18,8 @@ struct cell percent(double ratio);
 struct cell text_of(json_object *object, const char *key);
 struct cell duration_of(json_object *object, const char *key);
 struct cell percent_of(json_object *object, const char *key);
+/* A part of a pause, of which less than a microsecond is only rounding. */
+struct cell part_of(json_object *pause, const char *key);
 
 const char *plural(int64_t count);
 void print_padded(FILE *out, const char *text, int width);

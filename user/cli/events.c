@@ -33,8 +33,8 @@ static void print_part(json_object *pause, const char *name)
 {
 	char *key __scoped = format_text("%s_ns", name);
 
-	if (get_int(pause, key))
-		printf(", %s %s", name, duration_of(pause, key).text);
+	if (get_int(pause, key) >= NS_PER_US)
+		printf(", %s %s", name, part_of(pause, key).text);
 }
 
 static void print_pause(json_object *pause)

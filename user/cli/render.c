@@ -72,9 +72,9 @@ static void render_tally(FILE *out, const char *title, json_object *tally)
 static void render_parts(FILE *out, const char *title, json_object *pause)
 {
 	fprintf(out, "  %-9s %8s %8s %8s %8s %8s %9s", title, duration_of(pause, "duration_ns").text,
-		get_flag(pause, "stopping_seen") ? duration_of(pause, "stopping_ns").text : "-",
-		duration_of(pause, "running_ns").text, duration_of(pause, "waiting_ns").text,
-		duration_of(pause, "blocked_ns").text, duration_of(pause, "throttled_ns").text);
+		get_flag(pause, "stopping_seen") ? part_of(pause, "stopping_ns").text : "-",
+		part_of(pause, "running_ns").text, part_of(pause, "waiting_ns").text,
+		part_of(pause, "blocked_ns").text, part_of(pause, "throttled_ns").text);
 	if (get(pause, "last_to_stop"))
 		fprintf(out, "  %s", text_of(get(pause, "last_to_stop"), "comm").text);
 	fputc('\n', out);

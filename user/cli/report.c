@@ -225,14 +225,24 @@ const char *report_headline(json_object *row)
 	return *curve;
 }
 
-json_object *report_headline_row(json_object *report)
+static json_object *headline_row_of(json_object *report, const char *curve)
 {
 	json_object *row, *best = NULL;
 
 	for (size_t i = 0; (row = item_at(get(report, "mmu"), i)); i++)
-		if (report_headline(row) && (!best || get_int(row, "window_ns") <= NS_PER_S))
+		if (get(row, curve) && (!best || get_int(row, "window_ns") <= NS_PER_S))
 			best = row;
 	return best;
+}
+
+/* Once a process is throttled, its short windows have only the pause curve. */
+json_object *report_headline_row(json_object *report)
+{
+	json_object *row = NULL;
+
+	for (const char *const *curve = curve_names; *curve && !row; curve++)
+		row = headline_row_of(report, *curve);
+	return row;
 }
 
 json_object *report_watch(json_object *watch)

@@ -17,7 +17,7 @@ json_object *report_list(json_object *watches);
 bool report_uses_library(json_object *report);
 /* The first curve that has a value in @row of "mmu", or NULL. */
 const char *report_headline(json_object *row);
-/* The row with a value whose window is the longest up to a second, or else the shortest. */
+/* Of the first curve with values, the row of the longest window up to a second, or else its first. */
 json_object *report_headline_row(json_object *report);
 
 #endif

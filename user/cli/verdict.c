@@ -55,6 +55,8 @@ static const char *judge(json_object *report)
 			"Pauses barely hold the application up, but stalls cannot be seen.";
 	if (get_ratio(row, report_headline(row)) < HEALTHY_MMU)
 		return blame(report);
+	if (!get(row, "cpu"))
+		return "Pauses barely hold the application up; the rest takes a longer window to judge.";
 	return heavy ? "The application is barely held up, but the collector takes much CPU time." :
 		       "The collector barely holds the application up.";
 }
