@@ -11,6 +11,8 @@
 
 /* Finding the last thread to stop may add about a hundredth to the time that stopping took. */
 #define STOPPING_NS_PER_THREAD (2 * NSEC_PER_USEC)
+/* The search has interrupts off. */
+#define MAX_THREADS_SEARCHED 2048
 
 void mutastat_causes_begin(struct mutastat_causes *causes, u64 time)
 {
@@ -105,7 +107,7 @@ struct mutastat_who mutastat_last_to_stop(struct mutastat_watch *watch, u64 star
 	u64 most = 0;
 
 	lockdep_assert_held(&watch->lock);
-	if (now <= start ||
+	if (now <= start || watch->threads.records > MAX_THREADS_SEARCHED ||
 	    mutastat_cycles_to_ns(now - start) < watch->threads.records * STOPPING_NS_PER_THREAD)
 		return (struct mutastat_who){};
 	list_for_each_entry(thread, &watch->threads.list, list) {

@@ -141,11 +141,19 @@ static void show_pauses(struct seq_file *m, const struct mutastat_snapshot *snap
 {
 	const struct mutastat_pause *pause;
 
+	if (!snapshot->pauses.valid) {
+		seq_puts(m, "unavailable\n");
+		return;
+	}
 	seq_puts(m, "start_ns duration_ns stopping_ns running_ns waiting_ns blocked_ns throttled_ns last_to_stop\n");
 	for (pause = snapshot->longest; pause < snapshot->longest + snapshot->nr_longest; pause++) {
-		seq_printf(m, "%llu %llu %llu %llu %llu %llu %llu ", pause->start, pause->duration,
-			   pause->stopping, pause->running, pause->waiting, pause->blocked,
-			   pause->throttled);
+		seq_printf(m, "%llu %llu ", pause->start, pause->duration);
+		if (pause->stop_seen)
+			seq_printf(m, "%llu", pause->stopping);
+		else
+			seq_putc(m, '-');
+		seq_printf(m, " %llu %llu %llu %llu ", pause->running, pause->waiting,
+			   pause->blocked, pause->throttled);
 		put_text(m, pause->last_to_stop.comm[0] ? pause->last_to_stop.comm : "-");
 	}
 }

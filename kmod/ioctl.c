@@ -65,7 +65,8 @@ static int collected(const void __user *arg)
 	if (request.kind > MUTASTAT_COLLECTION_KIND_MAX || request.flag > 1)
 		return -EINVAL;
 	rcu_read_lock();
-	for_each_view_of(thread, current)
+	for_each_view_of(thread, current) {
+		WRITE_ONCE(thread->watch->spans.self_reported, true);
 		mutastat_spans_act(thread, &(struct mutastat_action){
 			.verb = MUTASTAT_VERB_COLLECTED,
 			.has_kind = true,
@@ -74,6 +75,7 @@ static int collected(const void __user *arg)
 			.flag = request.flag,
 			.id = request.id,
 		}, 1);
+	}
 	rcu_read_unlock();
 	return 0;
 }

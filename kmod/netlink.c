@@ -378,7 +378,7 @@ static int dump_event(u64 sequence, const struct mutastat_event *event, void *ar
 }
 
 static int dump_events(struct sk_buff *skb, struct netlink_callback *cb,
-		       typeof(mutastat_snapshot_events) *visit_all)
+		       int (*visit_all)(struct mutastat_watch *, u64, mutastat_event_visitor *, void *))
 {
 	struct nlattr **tb = compat_genl_dump_attrs(cb);
 	struct mutastat_watch *watch = find_watch(cb->skb, tb, NEED_READ, cb->extack);

@@ -33,7 +33,8 @@ static bool wanted_in(struct uprobe_consumer *consumer, COMPAT_UPROBE_FILTER_CTX
 }
 
 /* Returns false if there is no operand, or its memory is not there. */
-static bool fetch(const struct mutastat_operand *operand, struct pt_regs *regs, u64 *value)
+static bool fetch(struct mutastat_watch *watch, const struct mutastat_operand *operand,
+		  struct pt_regs *regs, u64 *value)
 {
 	unsigned long reg;
 
@@ -44,8 +45,10 @@ static bool fetch(const struct mutastat_operand *operand, struct pt_regs *regs, 
 	/* Little-endian, so the mask leaves only the bytes that were read. */
 	if (operand->in_memory &&
 	    copy_from_user_nofault(value, (void __user *)(reg + operand->displacement),
-				   operand->size))
+				   operand->size)) {
+		atomic64_inc(&watch->lost_events);
 		return false;
+	}
 	*value &= operand->mask;
 	return true;
 }
@@ -60,11 +63,12 @@ static unsigned int choose_actions(const struct mutastat_probe *probe, struct pt
 	for (from = probe->actions; from < probe->actions + probe->nr_actions; from++) {
 		struct mutastat_action *action = &chosen[count];
 
-		if (from->when.size && !(fetch(&from->when, regs, &value) && value == from->when.equals))
+		if (from->when.size &&
+		    !(fetch(probe->watch, &from->when, regs, &value) && value == from->when.equals))
 			continue;
 		*action = from->action;
-		action->has_id = fetch(&from->id, regs, &action->id);
-		action->flag = fetch(&from->flag, regs, &value) && value;
+		action->has_id = fetch(probe->watch, &from->id, regs, &action->id);
+		action->flag = fetch(probe->watch, &from->flag, regs, &value) && value;
 		count++;
 	}
 	return count;
@@ -270,7 +274,8 @@ void mutastat_probes_cap(struct mutastat_watch *watch)
 	if (!mutastat_probes_count(probes) || !mutex_trylock(&probes->mutex))
 		return;
 	if (!probes->closed && is_too_hot(probes)) {
-		for (i = 0; i < probes->count; i++)
+		/* Last first, since beginnings were placed after their ends. */
+		for (i = probes->count; i--;)
 			if (probes->list[i]->max_rate && !probes->list[i]->capped)
 				compat_uprobe_unregister(&probes->list[i]->uprobe);
 		compat_uprobe_sync();

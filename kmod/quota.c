@@ -22,14 +22,14 @@ static struct cftype *find_file(const struct cgroup_subsys *controller, const ch
 
 static u64 throttled_ns(struct cgroup_subsys_state *css)
 {
-	static const char key[] = "throttled_usec ";
 	char text[256] = {};
 	struct seq_file m = { .buf = text, .size = sizeof(text) - 1 };
 	const char *line;
+	u64 us;
 
 	css->ss->css_extra_stat_show(&m, css);
-	line = strstr(text, key);
-	return line ? simple_strtoull(line + strlen(key), NULL, 10) * NSEC_PER_USEC : 0;
+	line = strstr(text, "throttled_usec");
+	return line && sscanf(line, "throttled_usec %llu", &us) == 1 ? us * NSEC_PER_USEC : 0;
 }
 
 static void add_level(struct mutastat_quota *quota, struct cgroup_subsys_state *css)

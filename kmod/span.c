@@ -371,6 +371,7 @@ void mutastat_spans_mark(struct mutastat_thread *thread, const struct mutastat_s
 	struct mutastat_watch *watch = thread->watch;
 	int index = mutastat_span_define(watch, span);
 
+	WRITE_ONCE(watch->spans.self_reported, true);
 	if (index < 0)
 		atomic64_inc(&watch->lost_events);
 	else

@@ -199,7 +199,8 @@ static void retire(struct mutastat_thread *thread, u64 now)
 	mutastat_spans_abandon(thread, last ? SPANS_PROCESS_EXIT : SPANS_THREAD_EXIT, now);
 	mutastat_thread_settle(thread, THREAD_DEAD, now);
 	unhash(thread);
-	threads->by_role[thread->role]--;
+	/* The final results show the threads that the process ended with. */
+	threads->by_role[thread->role] -= !last;
 	threads->last_to_die = thread->serial;
 	llist_add(&thread->dead, &threads->dead);
 	drop_alive(watch);

@@ -30,6 +30,8 @@ DEFINE_HASHTABLE(mutastat_watch_table, WATCH_TABLE_BITS);
 static DEFINE_MUTEX(registry_mutex);
 static DEFINE_XARRAY_ALLOC1(watches);
 static u32 next_id;
+/* Those started and not yet freed, since a subscriber can keep a deleted one. */
+static LIST_HEAD(allocated);
 
 static const struct mutastat_window_list default_windows = {
 	.count = 15,
@@ -80,6 +82,9 @@ static void release(struct kref *refs)
 {
 	struct mutastat_watch *watch = container_of(refs, struct mutastat_watch, refs);
 
+	mutex_lock(&registry_mutex);
+	list_del(&watch->allocated);
+	mutex_unlock(&registry_mutex);
 	mutastat_threads_free(watch);
 	mutastat_probes_free(&watch->probes);
 	mutastat_cells_free(&watch->cells);
@@ -91,7 +96,7 @@ static void release(struct kref *refs)
 	vfree(watch);
 }
 
-/* May sleep. */
+/* May sleep, and takes the registry's mutex. */
 void mutastat_watch_put(struct mutastat_watch *watch)
 {
 	kref_put(&watch->refs, release);
@@ -167,6 +172,7 @@ struct mutastat_watch *mutastat_watch_alloc(const struct file *opener, pid_t nr,
 	watch->memcg = get_mem_cgroup_from_mm(current->mm);
 	watch->windows = default_windows;
 	watch->owner_ns = task_active_pid_ns(current);
+	INIT_LIST_HEAD(&watch->allocated);
 	kref_init(&watch->refs);
 	raw_spin_lock_init(&watch->lock);
 	mutex_init(&watch->mutex);
@@ -193,10 +199,9 @@ static int check_room(const struct mutastat_watch *watch, struct netlink_ext_ack
 	unsigned int most = watch->own ? MAX_OWN_WATCHES :
 			    watch->privileged ? MAX_PRIVILEGED_WATCHES : MAX_WATCHES_PER_USER;
 	struct mutastat_watch *other;
-	unsigned long id;
 
-	xa_for_each(&watches, id, other) {
-		if (other->pid == watch->pid) {
+	list_for_each_entry(other, &allocated, allocated) {
+		if (other->pid == watch->pid && hash_hashed(&other->node)) {
 			of_process++;
 			unprivileged += !other->privileged;
 		}
@@ -282,6 +287,7 @@ int mutastat_watch_start(struct mutastat_watch *watch, struct netlink_ext_ack *e
 		unhook(watch);
 		return err;
 	}
+	list_add(&watch->allocated, &allocated);
 	err = attach(watch);
 	if (err) {
 		unpublish(watch);

@@ -43,6 +43,7 @@ struct mutastat_watch {
 	struct mutastat_debugfs debugfs;
 	struct mutastat_moment start;
 
+	struct list_head allocated;
 	struct kref refs;
 	struct rcu_work teardown;
 	atomic_t hooked;

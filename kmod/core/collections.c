@@ -72,14 +72,13 @@ bool mutastat_collections_end(struct mutastat_collections *state, const struct m
 
 static void add_share(struct mutastat_collections *state, u32 share_ppm)
 {
-	u32 sum = 0, count, i;
+	u32 sum = 0, i;
 
 	state->average_ppm = state->nr_shares ? (state->average_ppm + share_ppm) / 2 : share_ppm;
 	state->shares_ppm[state->nr_shares++ % MUTASTAT_SAMPLES_IN_MEAN] = share_ppm;
-	count = min(state->nr_shares, (u64)MUTASTAT_SAMPLES_IN_MEAN);
-	for (i = 0; i < count; i++)
+	for (i = 0; i < MUTASTAT_SAMPLES_IN_MEAN && i < state->nr_shares; i++)
 		sum += state->shares_ppm[i];
-	state->mean_ppm = sum / count;
+	state->mean_ppm = sum / i;
 }
 
 /* A period in which the process never ran has no share, and leaves the averages alone. */

@@ -160,8 +160,8 @@ void mutastat_grid_feed_slowly(struct mutastat_grid *grid, u64 quanta, u32 loss)
 	write_pending(grid);
 	if (!loss)
 		grid->lossless = quanta;
-	else if (quanta == 1)
-		grid->recent[++grid->nr_recent] = loss;
+	else if (quanta <= BLOCK)
+		mutastat_grid_add_recent(grid, quanta, loss);
 	else
 		write_run(grid, quanta, loss);
 }

@@ -38,19 +38,23 @@ void mutastat_grid_feed_slowly(struct mutastat_grid *grid, u64 quanta, u32 loss)
 struct mutastat_worst mutastat_grid_worst(struct mutastat_grid *grid, unsigned int window,
 					  u64 now, u64 paused);
 
+static inline void mutastat_grid_add_recent(struct mutastat_grid *grid, u64 quanta, u32 loss)
+{
+	u32 *recent = &grid->recent[grid->nr_recent];
+
+	for (grid->nr_recent += quanta; quanta; quanta--, recent++)
+		recent[1] = recent[0] + loss;
+}
+
 /* Appends @quanta that each lost @loss of MUTASTAT_LOSS_ALL, at a cost bounded whatever @quanta. */
 static inline void mutastat_grid_feed(struct mutastat_grid *grid, u64 quanta, u32 loss)
 {
-	unsigned int count = grid->nr_recent;
-
-	if (!count && !loss) {
+	if (!grid->nr_recent && !loss)
 		grid->lossless += quanta;
-	} else if (count && count < MUTASTAT_GRID_BLOCK && quanta == 1) {
-		grid->recent[count + 1] = grid->recent[count] + loss;
-		grid->nr_recent = count + 1;
-	} else {
+	else if (grid->nr_recent && grid->nr_recent + quanta <= MUTASTAT_GRID_BLOCK)
+		mutastat_grid_add_recent(grid, quanta, loss);
+	else
 		mutastat_grid_feed_slowly(grid, quanta, loss);
-	}
 }
 
 #endif
