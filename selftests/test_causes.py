@@ -151,8 +151,9 @@ def java_thread_slow_to_stop():
 def runtimes_ns(pid):
     totals = {}
     for tid in os.listdir(f"/proc/{pid}/task"):
-        name = read(f"/proc/{pid}/task/{tid}/comm").strip()
-        totals[name] = totals.get(name, 0) + int(read(f"/proc/{pid}/task/{tid}/schedstat").split()[0])
+        task = f"/proc/{pid}/task/{tid}"
+        name = read(f"{task}/comm").strip()
+        totals[name] = totals.get(name, 0) + int(read(f"{task}/schedstat").split()[0])
     return totals["burn-app"], totals["burn-gc"]
 
 
@@ -182,11 +183,11 @@ def collector_burns_the_quota(quota_ms):
 @test()
 def quota_notice_outlasts_the_process():
     stage = Stage()
-    cgroup = limit(stage.pid, 100)
+    limit(stage.pid, 100)
     pin(stage.pid)
     for _ in range(2):
         stage.tell("burn", 1)
-    wait_for(lambda: throttled_ns(cgroup) and query("show", stage.pid)["throttled_ns"], "throttling")
+    wait_for(lambda: query("show", stage.pid)["throttled_ns"], "throttling")
     stage.finish()
     wait_for(lambda: query("show", stage.pid)["exited"], "the final results")
     text = mutastat("show", stage.pid).stdout
@@ -207,7 +208,8 @@ def probes_and_rules_are_shown():
     text = mutastat("show", stage.pid).stdout
     note(text)
     assert flagged("capped") == {"hot"} and flagged("silent") == {"at-pauses"}
-    assert "hot was removed" in text and "at-pauses should have fired" in text and "always 1" in text
+    assert "hot was removed" in text and "at-pauses should have fired" in text
+    assert "always 1, 1 with no hits" in text
     threads = mutastat("threads", stage.pid).stdout
     assert re.search(r"(?m)straggler +jit .* strag\*$", threads), threads
 

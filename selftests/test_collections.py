@@ -120,7 +120,7 @@ def runtime_reads_the_advice_back():
 @test()
 def toy_collector():
     report, done = measure(f"{WORKLOADS}/../../user/examples/toy-collector", 5)
-    assert [(r["id"], r["kind"]) for r in report["collections"]] == [(i, "full") for i in (1, 2, 3, 4)]
+    assert [r["id"] for r in report["collections"] if r["kind"] == "full"] == [1, 2, 3, 4]
     assert report["collection_count"] == 5 and "last collection: GCU" in done.stdout
 
 

@@ -42,7 +42,7 @@ def agree_with_the_report():
         tally = report[f"{name}s"]
         assert len(lengths_ns) == tally["count"] == 100
         assert abs(sum(lengths_ns) - tally["total_ns"]) < 1000, (sum(lengths_ns), tally)
-    assert not any(pause["stopping_seen"] or pause["stopping_ns"] for pause in of_type(events, "pause"))
+    assert not any(p["stopping_seen"] or p["stopping_ns"] for p in of_type(events, "pause"))
     assert {(s["span"], s["tid"]) for s in of_type(events, "stall")} == {("stall", stage.pid)}
     assert len(report["collections"]) == 99
     for event, record in zip(of_type(events, "collection"), report["collections"]):

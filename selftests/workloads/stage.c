@@ -24,7 +24,7 @@ static void *straggle(void *unused)
 	return unused;
 }
 
-static void *burn(void *is_collector)
+static void *stay_busy(void *is_collector)
 {
 	require(!mutastat_set_role(is_collector ? MUTASTAT_GC : MUTASTAT_MUTATOR));
 	prctl(PR_SET_NAME, is_collector ? "burn-gc" : "burn-app");
@@ -101,7 +101,7 @@ static void obey(const char *verb, long a, long b)
 	else if (!strcmp(verb, "read"))
 		say_collections();
 	else if (!strcmp(verb, "burn"))
-		start_thread(burn, a ? &asked : NULL);
+		start_thread(stay_busy, a ? &asked : NULL);
 	else
 		abort();
 }

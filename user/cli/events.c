@@ -201,6 +201,7 @@ void events_stream(const struct options *options, uint32_t id, int pidfd)
 		{ .fd = STDOUT_FILENO },
 	};
 	int64_t end_ns = options->duration_ns ? now_ns() + options->duration_ns : INT64_MAX;
+	struct pollfd process = { .fd = pidfd, .events = POLLIN };
 	struct stream stream = { .options = options, .id = id };
 
 	begin(&stream);
@@ -211,7 +212,7 @@ void events_stream(const struct options *options, uint32_t id, int pidfd)
 		ppoll(fds, ARRAY_SIZE(fds), &wait, NULL);
 		if (drain(&stream) && !(fds[0].revents & (POLLHUP | POLLERR)))
 			continue;
-		if (!poll(&(struct pollfd){ .fd = pidfd, .events = POLLIN }, 1, EXIT_WAIT_MS))
+		if (!poll(&process, 1, EXIT_WAIT_MS))
 			die("the watch of process %d has ended; run this again to start another",
 			    options->pid);
 		return;

@@ -90,10 +90,11 @@ static void render_causes(FILE *out, json_object *report)
 		"waiting", "blocked", "throttled",
 		get_flag(get(pauses, "by_cause"), "stopping_seen") ? "  last to stop" : "");
 	for (size_t i = 0; i < MAX_PAUSE_ROWS && (pause = item_at(get(pauses, "longest"), i)); i++) {
-		int64_t after_ns = get_int(pause, "start_ns") - get_int(report, "start_ns");
-		char *title __scoped = format_text("+%.1f s", (double)after_ns / NS_PER_S);
+		double after_ns = get_int(pause, "start_ns") - get_int(report, "start_ns");
+		struct cell title;
 
-		render_parts(out, title, pause);
+		snprintf(title.text, sizeof(title.text), "+%.1f s", after_ns / NS_PER_S);
+		render_parts(out, title.text, pause);
 	}
 	render_parts(out, "all", get(pauses, "by_cause"));
 }
@@ -138,20 +139,44 @@ static void render_collections(FILE *out, json_object *report)
 			advice + strlen("grow-"), 100 * get_ratio(share, "goal"));
 }
 
+/* Returns the column that follows @item. */
+static int print_wrapped(FILE *out, int column, const char *item)
+{
+	if (!column)
+		return fprintf(out, "%-8s %s", "Probes", item);
+	if (column + strlen(item) + strlen(", ,") > LINE_WIDTH)
+		return fprintf(out, ",\n%8s %s", "", item);
+	return column + fprintf(out, ", %s", item);
+}
+
+/* Most probes that never fire are for another collector, so they are only counted. */
+static void render_hits(FILE *out, json_object *probes)
+{
+	char *rest __scoped = NULL;
+	int column = 0, unused = 0;
+	json_object *probe;
+
+	for (size_t i = 0; (probe = item_at(probes, i)); i++) {
+		char *item __scoped = format_text("%s %s", text_of(probe, "name").text,
+						  text_of(probe, "hits").text);
+
+		if (get_int(probe, "hits"))
+			column = print_wrapped(out, column, item);
+		else
+			unused++;
+	}
+	rest = format_text("%d with no hits", unused);
+	if (unused)
+		column = print_wrapped(out, column, rest);
+	if (column)
+		fputc('\n', out);
+}
+
 static void render_probes(FILE *out, json_object *probes)
 {
 	json_object *probe;
-	int column = 0;
 
-	for (size_t i = 0; (probe = item_at(probes, i)); i++) {
-		char *item __scoped = format_text("%s %s%s", text_of(probe, "name").text,
-						  text_of(probe, "hits").text,
-						  item_at(probes, i + 1) ? "," : "\n");
-
-		if (!i || column + strlen(item) >= LINE_WIDTH)
-			column = fprintf(out, "%s%-8s", i ? "\n" : "", i ? "" : "Probes");
-		column += fprintf(out, " %s", item);
-	}
+	render_hits(out, probes);
 	for (size_t i = 0; (probe = item_at(probes, i)); i++) {
 		if (get_flag(probe, "capped"))
 			fprintf(out, "  %s was removed: probes were firing too often to be cheap.\n",

@@ -144,7 +144,7 @@ static void add_probes(json_object *report, json_object *watch)
 {
 	json_object *probes = put_array(report, "probes"), *sites = get(watch, "probe");
 
-	/* They were placed last first. */
+	/* Beginnings are placed after their ends, and read better before them. */
 	for (size_t i = count_items(sites); i--;)
 		add_site(probes, item_at(sites, i), get_int(get(watch, "pauses"), "count"));
 }
@@ -251,8 +251,8 @@ json_object *report_watch(json_object *watch)
 		"cpus", "clock", "cycles_per_second", "start_ns", "elapsed_ns", "reset_ns",
 		"lost_events", "self_reported", NULL
 	};
-	json_object *report = new_document();
 	char *verdict __scoped = NULL;
+	json_object *report = new_document();
 
 	copy_members(report, watch, identity_keys);
 	/* Holds its place near the top until the figures are in. */

@@ -56,7 +56,7 @@ static const char *judge(json_object *report)
 	if (get_ratio(row, report_headline(row)) < HEALTHY_MMU)
 		return blame(report);
 	if (!get(row, "cpu"))
-		return "Pauses barely hold the application up; the rest takes a longer window to judge.";
+		return "Pauses barely hold the application up; the rest needs a longer window.";
 	return heavy ? "The application is barely held up, but the collector takes much CPU time." :
 		       "The collector barely holds the application up.";
 }
@@ -83,8 +83,8 @@ static char *explain(json_object *pauses)
 
 char *verdict_of(json_object *report)
 {
-	json_object *row = report_headline_row(report), *pauses = get(report, "pauses");
 	char *cause __scoped = NULL;
+	json_object *row = report_headline_row(report), *pauses = get(report, "pauses");
 
 	if (!get(pauses, "cause") || !get(row, "pause") || get_ratio(row, "pause") >= HEALTHY_MMU)
 		return must(strdup(judge(report)));
