@@ -72,4 +72,8 @@ void mutastat_capacity_update(struct mutastat_watch *watch)
 		cpus = min(cpus, DIV64_U64_ROUND_UP(capacity->quota.quota_ns,
 						    capacity->quota.period_ns));
 	capacity->cpus = capacity->override ?: cpus;
+	capacity->quota_ppm = 0;
+	if (capacity->coarse_ns && capacity->quota.quota_ns && !capacity->override)
+		capacity->quota_ppm = mul_u64_u64_div_u64(capacity->quota.quota_ns, MUTASTAT_PPM,
+							  capacity->quota.period_ns);
 }

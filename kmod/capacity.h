@@ -16,6 +16,7 @@ struct mutastat_capacity {
 	bool has_quota;			/* for the probes, which hold no mutex */
 	u64 throttled_ns;		/* while watched */
 	u64 coarse_ns;			/* the quota's period, once it has been throttled */
+	u64 quota_ppm;			/* and then its CPUs, unrounded, unless overridden */
 };
 
 void mutastat_capacity_init(struct mutastat_capacity *capacity);

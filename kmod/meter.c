@@ -254,6 +254,7 @@ bool mutastat_meter_run(struct mutastat_watch *watch)
 	lockdep_assert_held(&watch->mutex);
 	mutastat_capacity_update(watch);
 	meter->curves.coarse_quanta = quanta_in(watch->capacity.coarse_ns);
+	meter->curves.quota_ppm = watch->capacity.quota_ppm;
 	/* Under the lock, so that no mark is still on its way. */
 	raw_spin_lock_irq(&watch->lock);
 	limit = watch->exited ? quantum_of(watch, watch->end.cycles) + 1 :

@@ -70,7 +70,8 @@ static void read_roles(struct mutastat_watch *watch, struct mutastat_usage *role
 	for (role = 0; role <= MUTASTAT_ROLE_MAX; role++) {
 		roles[role].valid = role != MUTASTAT_ROLE_GC || !(blind & MUTASTAT_BLIND_COLLECTOR);
 		roles[role].role = role;
-		roles[role].threads = watch->threads.by_role[role];
+		roles[role].threads = watch->exited ? watch->threads.most_by_role[role] :
+						      watch->threads.by_role[role];
 		roles[role].cpu_ns = mutastat_cycles_to_ns(roles[role].cycles);
 		roles[role].account = watch->threads.accounts[role];
 	}
@@ -180,6 +181,9 @@ static void translate(struct mutastat_watch *watch, struct mutastat_event *event
 	pause->running = mutastat_cycles_to_ns(pause->running);
 	pause->waiting = mutastat_cycles_to_ns(pause->waiting);
 	pause->throttled = mutastat_cycles_to_ns(pause->throttled);
+	/* The parts must still add up, and rounding is not a time spent blocked. */
+	if (!pause->blocked)
+		pause->running = pause->duration - pause->stopping - pause->waiting;
 	pause->blocked = pause->duration - pause->stopping - pause->running - pause->waiting;
 }
 

@@ -199,8 +199,7 @@ static void retire(struct mutastat_thread *thread, u64 now)
 	mutastat_spans_abandon(thread, last ? SPANS_PROCESS_EXIT : SPANS_THREAD_EXIT, now);
 	mutastat_thread_settle(thread, THREAD_DEAD, now);
 	unhash(thread);
-	/* The final results show the threads that the process ended with. */
-	threads->by_role[thread->role] -= !last;
+	threads->by_role[thread->role]--;
 	threads->last_to_die = thread->serial;
 	llist_add(&thread->dead, &threads->dead);
 	drop_alive(watch);
@@ -261,6 +260,12 @@ static void poke(struct task_struct *task)
 	raw_spin_unlock_irqrestore(&poke_lock, flags);
 }
 
+static void count_in(struct mutastat_threads *threads, u8 role)
+{
+	threads->by_role[role]++;
+	threads->most_by_role[role] = max(threads->most_by_role[role], threads->by_role[role]);
+}
+
 static bool set_role(struct mutastat_thread *thread, u8 role, u8 generation)
 {
 	struct mutastat_threads *threads = &thread->watch->threads;
@@ -269,7 +274,7 @@ static bool set_role(struct mutastat_thread *thread, u8 role, u8 generation)
 		return false;
 	fold(thread);
 	threads->by_role[thread->role]--;
-	threads->by_role[role]++;
+	count_in(threads, role);
 	thread->role = role;
 	thread->generation = generation;
 	WRITE_ONCE(thread->record.slow, true);
@@ -326,7 +331,7 @@ static bool insert(struct mutastat_watch *watch, struct mutastat_thread *thread)
 	thread->serial = ++threads->last_serial;
 	threads->records++;
 	threads->alive++;
-	threads->by_role[thread->role]++;
+	count_in(threads, thread->role);
 	list_add_tail_rcu(&thread->list, &threads->list);
 	mutastat_record_hash(&thread->record);
 

@@ -61,6 +61,7 @@ struct mutastat_threads {
 	unsigned int records;
 	unsigned int alive;
 	unsigned int by_role[__MUTASTAT_ROLE_MAX];
+	unsigned int most_by_role[__MUTASTAT_ROLE_MAX];
 	struct mutastat_account accounts[__MUTASTAT_ROLE_MAX];
 	unsigned int missing;	/* threads that could not be given a record */
 	bool closed;

@@ -32,6 +32,7 @@ void mutastat_curves_init(struct mutastat_curves *curves, const struct mutastat_
 	curves->windows = *windows;
 	curves->quantum_shift = quantum_shift;
 	curves->coarse_quanta = 0;
+	curves->quota_ppm = 0;
 	curves->now = 0;
 	curves->in_pause = false;
 	curves->period_start = 0;
@@ -57,23 +58,37 @@ static u32 compound(u32 paused, u32 rest)
 	return paused + ((u64)(MUTASTAT_LOSS_ALL - paused) * rest >> MUTASTAT_LOSS_SHIFT);
 }
 
+/*
+ * The collector's time outside pauses. What the CPUs could do within them, which
+ * is @capacity in the whole period, is already charged as pause. Time beyond that
+ * was spent outside them, or out of a quota that is then missing outside them.
+ */
+static u64 collecting_outside(const struct mutastat_curves *curves, u64 capacity, u64 outside)
+{
+	return sub_or_zero(curves->period_load.collecting, capacity - outside);
+}
+
 static void judge_period(const struct mutastat_curves *curves, unsigned int cpus, u32 *loss)
 {
 	const struct mutastat_load *load = &curves->period_load;
 	u64 length = curves->now - curves->period_start;
 	u64 one = sub_or_zero(length, curves->period_paused), all = one * cpus;
 	u32 paused = loss_of(curves->period_paused, length);
-	/*
-	 * What the CPUs could do within the pauses is already charged as pause.
-	 * Collector time beyond that was spent outside them, or out of a quota
-	 * that is then missing outside them.
-	 */
-	u64 g = sub_or_zero(load->collecting, curves->period_paused * cpus);
+	u64 g = collecting_outside(curves, length * cpus, all);
 	u64 s = paused ? mul_u64_u64_div_u64(load->stalled, one, length) : load->stalled;
-	u64 lost = min(s + min(load->waiting, g), sub_or_zero(all, load->running));
+	u64 lost;
 
 	loss[MUTASTAT_CURVE_PAUSE] = paused;
 	loss[MUTASTAT_CURVE_CPU] = compound(paused, loss_of(g, all));
+
+	/* The application could never have had more than the quota, which P rounds up. */
+	if (curves->quota_ppm && curves->quota_ppm < (u64)cpus * MUTASTAT_PPM) {
+		all = mul_u64_u64_div_u64(one, curves->quota_ppm, MUTASTAT_PPM);
+		one = min(one, all);
+		g = collecting_outside(curves,
+				       mul_u64_u64_div_u64(length, curves->quota_ppm, MUTASTAT_PPM), all);
+	}
+	lost = min(s + min(load->waiting, g), sub_or_zero(all, load->running));
 	loss[MUTASTAT_CURVE_EFFECTIVE] = compound(paused,
 						  loss_of(lost, max(one, load->running + lost)));
 }

@@ -33,6 +33,7 @@ struct mutastat_curves {
 	struct mutastat_windows windows;
 	unsigned int quantum_shift;
 	u64 coarse_quanta;	/* when set, periods are merged until this long */
+	u64 quota_ppm;		/* when set, the CPUs that a throttled process really gets */
 	u64 now;
 
 	bool in_pause;

@@ -171,7 +171,7 @@ attribute-sets:
     attributes:
       - { name: pad, type: pad }
       - { name: role, type: u32, enum: role }
-      - { name: threads, type: u32, doc: "Live, or at the exit." }
+      - { name: threads, type: u32, doc: "Live; after exit, the most." }
       - { name: cycles, type: u64 }
       - { name: cpu-ns, type: u64 }
       - { name: runtime-ns, type: u64 }
