@@ -462,8 +462,10 @@ static void tidy_line(char *line)
 	size_t indent;
 
 	for (char *at = line; *at; at++) {
-		if (!strncmp(at, NO_BREAK_SPACE, strlen(NO_BREAK_SPACE)))
-			memset(at, ' ', strlen(NO_BREAK_SPACE));
+		if (!strncmp(at, NO_BREAK_SPACE, strlen(NO_BREAK_SPACE))) {
+			memmove(at, at + 1, strlen(at));
+			*at = ' ';
+		}
 		/* A thread's name may hold a '#', but hardly between spaces. */
 		if (isblank(at[0]) && at[1] == '#' && isspace(at[2]))
 			at[1] = ';';
