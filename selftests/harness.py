@@ -49,7 +49,7 @@ class Skip(Exception):
 
 
 def conda_runtime(name):
-    """The folder of a runtime that scripts/get-runtimes installs. Without it the test is skipped."""
+    """The folder of a runtime that scripts/get-runtimes installs. Without it the test skips."""
     if not os.path.exists(f"{RUNTIMES}/{name}/.complete"):
         raise Skip(f"{name} is not installed: put micromamba on PATH and run make test")
     return f"{RUNTIMES}/{name}"

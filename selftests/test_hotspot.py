@@ -111,7 +111,8 @@ def jdk25_shenandoah_utilization_matches_the_log():
                         "-Xms512m", "-Xmx512m", "-XX:TieredStopAtLevel=1",
                         "-XX:+UnlockExperimentalVMOptions",
                         "-XX:ShenandoahGuaranteedYoungGCInterval=1000",
-                        "-XX:ShenandoahControlIntervalMin=50", "-XX:ShenandoahControlIntervalMax=50",
+                        "-XX:ShenandoahControlIntervalMin=50",
+                        "-XX:ShenandoahControlIntervalMax=50",
                         LOGGING.replace(",gc:", ",gc,gc+ergo:"), "-cp", WORKLOADS, "Steady", 7)
     records = [record for record in report["collections"] if record["kind"] != "old-increment"]
     # The first collection only sets our baseline. The JVM took its own at start.
