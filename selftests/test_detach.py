@@ -34,6 +34,8 @@ def come_and_go(pid, profile, progress):
         rounds += bool(fired if probes else report["roles"]["gc"]["cpu_ns"])
         attachments += 1
         hits += fired
+        if attachments % 20 == 0:
+            note(f"{rounds} rounds so far")
     note(f"{attachments} attachments, {rounds} of them during collection, {hits} probe hits")
 
 

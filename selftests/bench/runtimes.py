@@ -20,7 +20,8 @@ from statistics import mean, median
 from breakpoints import probed
 from collectors import INSTALLED, RUNTIMES, Collector
 
-WARM_UP_COLLECTIONS = 80
+WARM_UP_SAMPLES = 8
+STEADY_NS = 2000
 BATCHES = 7
 COLLECTIONS_PER_BATCH = 8
 COLLECTIONS_PER_SAMPLE = 1 + BATCHES * COLLECTIONS_PER_BATCH
@@ -42,17 +43,41 @@ LOGGING = {
 }
 
 
+class Flusher:
+    """Stands in for a Collector: RocksDB's shell, where each put fills a memtable to be flushed."""
+
+    MEMTABLE_BYTES = 65536
+
+    def __init__(self) -> None:
+        ldb = ["ldb", f"--db={OUTPUT}.db", f"--write_buffer_size={self.MEMTABLE_BYTES}"]
+        subprocess.check_output([*ldb, "--create_if_missing", "put", "key", "value"])
+        self.process = subprocess.Popen(
+            ["stdbuf", "-oL", *ldb, "query"],
+            stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+
+    def collect(self, flushes: int) -> None:
+        assert self.process.stdin and self.process.stdout
+        for _ in range(flushes):
+            self.process.stdin.write(b"put key %b\n" % (b"v" * self.MEMTABLE_BYTES))
+            self.process.stdin.flush()
+            assert self.process.stdout.readline().startswith(b"Successfully")
+
+    def finish(self) -> None:
+        self.process.communicate()
+
+
 class Trial:
     """A warmed-up program."""
 
-    def __init__(self, name: str, logging: bool = False) -> None:
-        runtime = RUNTIMES[name]
-        self.name = name
-        self.program = Collector(runtime, 0, OUTPUT, **(LOGGING[runtime.profile] if logging else {}))
+    def __init__(self, name: str, program: Collector | Flusher) -> None:
+        self.name, self.program = name, program
         self.pid = self.program.process.pid
         self.probes: set[str] = set()
-        self.program.collect(WARM_UP_COLLECTIONS)
         self.bare_ns = self.sample_ns()
+        for _ in range(WARM_UP_SAMPLES):
+            before_ns, self.bare_ns = self.bare_ns, self.sample_ns()
+            if abs(self.bare_ns - before_ns) < STEADY_NS:
+                break
 
     def note(self, text: str) -> None:
         print(f"note: {self.name}: {text}", file=sys.stderr)
@@ -112,23 +137,29 @@ def waits_for_events(tracer: subprocess.Popen[bytes]) -> bool:
 
 
 def main(name: str, *rows: str) -> None:
-    needs = RUNTIMES[name].needs
+    runtime = None if name == "rocksdb" else RUNTIMES[name]
+    needs = runtime and runtime.needs
     if needs and not os.path.exists(f"{INSTALLED}/{needs}/.complete"):
         print(f"note: {name} is not installed: put micromamba on PATH and run make test",
               file=sys.stderr)
         print("\n".join(f"{row} nan" for row in ["nothing", *rows]))
         return
-    trial = Trial(name)
+    trial = Trial(name, Collector(runtime, 0, OUTPUT) if runtime else Flusher())
     whole_ns = trial.bare_ns
     print("nothing", whole_ns)
     if "noise" in rows:
         print("noise", whole_ns + trial.added_ns(nullcontext()))
     print("mutastat", whole_ns + trial.added_ns(trial.watched()))
-    if "bpftrace" in rows:
+    if runtime and runtime.profile == "go":
+        trial.note("Debian's bpftrace refuses probes inside a function, which the profile has")
+        print("bpftrace nan")
+    elif "bpftrace" in rows:
         print("bpftrace", whole_ns + trial.added_ns(trial.traced()) if trial.probes else "nan")
     trial.program.finish()
-    if "log" in rows:
-        trial = Trial(name, logging=True)
+    if not runtime:
+        print("log nan")  # RocksDB always writes one.
+    elif "log" in rows:
+        trial = Trial(name, Collector(runtime, 0, OUTPUT, **LOGGING[runtime.profile]))
         trial.program.finish()
         print("log", trial.bare_ns)
 

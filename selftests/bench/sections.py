@@ -125,7 +125,8 @@ RUNTIMES = Section(
     name="runtimes",
     title="added to a collection",
     cases={name: f"with_module runtimes {name}" for name in
-           ("jdk17", "jdk25", "go1.19", "go-newest", "node", "cpython", "ruby", "dotnet")},
+           ("jdk17", "jdk25", "go1.19", "go-newest", "node", "cpython", "ruby", "dotnet",
+            "rocksdb")},
     baseline=Row("nothing", "nothing (allocating and collecting)", ""),
     rows=[
         Row("mutastat", "mutastat watch", "", limit=COLLECTION_BUDGET),

@@ -31,7 +31,7 @@ static class Collect {
 				garbage = new byte[GarbageBytes];
 			foreach (long done in steps)
 				least = Math.Min(least, done);
-			answers.WriteLine(least);
+			answers.Write(least + "\n");
 		}
 	}
 }

@@ -13,10 +13,13 @@ def allocate(steps: list[int], index: int) -> None:
 
 
 def cause_collection() -> None:
-    """The young generation is collected when it passes its threshold."""
-    for _ in range(gc.get_threshold()[0] + 1):
-        cycle: list[object] = []
-        cycle.append(cycle)
+    """A collection resets the young generation's count."""
+    before = 0
+    while (count := gc.get_count()[0]) >= before:
+        before = count
+        for _ in range(20):
+            cycle: list[object] = []
+            cycle.append(cycle)
 
 
 def main() -> None:

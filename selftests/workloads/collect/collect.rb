@@ -11,6 +11,7 @@ end
 steps = Array.new(Integer(ARGV[1]), 0)
 steps.each_index do |index|
   Thread.new do
+    Thread.current.priority = -3 # Short turns, so that requests are answered soon.
     live = []
     loop { live[(steps[index] += 1) % LIVE_ENTRIES] = 'x' * 100 }
   end
@@ -22,5 +23,5 @@ $stdin.each_line do |line|
   Integer(line).times { cause_collection }
   GC::Profiler.report
   GC::Profiler.clear
-  answers.puts(steps.min || 0)
+  answers.write("#{steps.min || 0}\n")
 end
