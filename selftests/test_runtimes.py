@@ -92,11 +92,13 @@ def ruby_matches_gc_stat():
     """
     GC.stat's time is CPU time. It includes incremental marking, which no probe can see, so the
     heap is made too large to need any. The rate keeps the sweep's probes under their cap.
+    GC.stat also counts the traps round each step of sweeping, which emulation makes slow: with a
+    live set of 50,000 objects that alone is 12%, so the set is large enough for marking to lead.
     """
     report, figures = watch_one_round(
-        "env", "RUBY_GC_HEAP_INIT_SLOTS=400000", "RUBY_GC_HEAP_OLDOBJECT_LIMIT_FACTOR=100",
+        "env", "RUBY_GC_HEAP_INIT_SLOTS=700000", "RUBY_GC_HEAP_OLDOBJECT_LIMIT_FACTOR=100",
         "RUBY_GC_OLDMALLOC_LIMIT=1000000000", "ruby", "--disable-gems", f"{SOURCES}/churn.rb",
-        1_000_000, 400_000)
+        1_000_000, 400_000, 300_000)
     count, majors, ms = map(int, figures)
     note(f"pauses: {report['pauses']['count']} against {count}, {majors} of them major")
     assert (report["profile"], report["pauses"]["count"], majors) == ("ruby", count, 1)

@@ -1,11 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0
-# usage: churn.rb OBJECTS OBJECTS_PER_SECOND
+# usage: churn.rb OBJECTS OBJECTS_PER_SECOND [LIVE_OBJECTS]
 #
 # Waits for a line, keeps replacing a live set and ends with GC.start. Prints GC.stat's
 # collections, major collections and milliseconds, and waits again.
 # Nothing is collected while it waits.
 
-LIVE_OBJECTS = 50_000
+LIVE_OBJECTS = Integer(ARGV.fetch(2, 50_000))
 BATCH = 10_000
 PROMOTION_AGE = 3
 
