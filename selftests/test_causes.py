@@ -183,7 +183,7 @@ def collector_burns_the_quota(quota_ms):
 @test()
 def quota_notice_outlasts_the_process():
     stage = Stage()
-    limit(stage.pid, 100)
+    limit(stage.pid, 50)
     pin(stage.pid)
     for _ in range(2):
         stage.tell("burn", 1)
