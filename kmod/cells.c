@@ -18,6 +18,7 @@
  */
 #include <linux/cpumask.h>
 #include <linux/limits.h>
+#include <linux/sizes.h>
 
 #include "cells.h"
 #include "clock.h"
@@ -193,10 +194,20 @@ void mutastat_cells_sum(const struct mutastat_cells *cells, u64 *lanes)
 			lanes[lane] += data_race(per_cpu_ptr(cells->cpus, cpu)->lanes[lane]);
 }
 
+void mutastat_cells_clear_maxima(struct mutastat_cells *cells)
+{
+	int cpu, which;
+
+	for_each_possible_cpu(cpu)
+		for (which = 0; which < NR_LENGTHS; which++)
+			mutastat_lengths_clear_max(&per_cpu_ptr(cells->cpus, cpu)->lengths[which]);
+}
+
 int mutastat_cells_init(struct mutastat_cells *cells, work_func_t worker)
 {
 	int cpu;
 
+	BUILD_BUG_ON(sizeof(struct mutastat_cpu) > SZ_32K - SZ_256);
 	cells->cpus = alloc_percpu_gfp(struct mutastat_cpu, GFP_KERNEL_ACCOUNT);
 	if (!cells->cpus)
 		return -ENOMEM;

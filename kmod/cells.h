@@ -9,6 +9,8 @@
 #include <linux/percpu.h>
 #include <linux/workqueue.h>
 
+#include "lengths.h"
+
 /* The counts that threads step in and out of. */
 enum mutastat_lane {
 	/* On a CPU, by where the time goes. The collector has one for each generation. */
@@ -25,6 +27,8 @@ enum mutastat_lane {
 	/* Waiting for a CPU: a mutator; a collector thread, or one that holds a pause. */
 	LANE_MUTATOR_WAITING,
 	LANE_GC_WAITING,
+	/* No count of threads, but a plain count of finished slices. */
+	LANE_SWITCHES,
 	NR_LANES,
 	/* For threads that nobody counts, so that the hooks need no branch. */
 	LANE_NONE = NR_LANES,
@@ -32,7 +36,9 @@ enum mutastat_lane {
 };
 
 #define LANE_COUNT_BITS	20
-#define NR_CELLS	224	/* so that a CPU takes under 32 KB */
+#define NR_CELLS	216	/* so that a CPU takes under 32 KB */
+
+enum { LENGTHS_SLICES, LENGTHS_WAITS, NR_LENGTHS };
 
 struct mutastat_cell {
 	u64 quantum;
@@ -48,6 +54,7 @@ struct mutastat_cpu {
 	u32 merged;
 	u64 head;
 	struct mutastat_cells *cells;
+	struct mutastat_lengths lengths[NR_LENGTHS];
 
 	/* Written by the reader alone. */
 	u64 tail ____cacheline_aligned;
@@ -69,6 +76,8 @@ struct mutastat_cells {
 	struct irq_work soon ____cacheline_aligned;
 	struct irq_work at_once;
 	struct delayed_work work;
+
+	struct mutastat_long_lengths long_lengths[NR_LENGTHS];
 
 	/* The reader's. */
 	struct mutastat_cpu *unread;
@@ -111,6 +120,13 @@ static __always_inline struct mutastat_cpu *mutastat_cpu_at(struct mutastat_cpu 
 	return cpu;
 }
 
+/* A slice or a wait has ended on @cpu. */
+static inline void mutastat_cpu_add_length(struct mutastat_cpu *cpu, int which, u64 length)
+{
+	mutastat_length_add(&cpu->lengths[which], &cpu->cells->long_lengths[which], length);
+}
+
+void mutastat_cells_clear_maxima(struct mutastat_cells *cells);
 int mutastat_cells_init(struct mutastat_cells *cells, work_func_t worker);
 void mutastat_cells_stop(struct mutastat_cells *cells);
 void mutastat_cells_free(struct mutastat_cells *cells);

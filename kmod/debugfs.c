@@ -6,6 +6,7 @@
  */
 #include <linux/debugfs.h>
 #include <linux/seq_file.h>
+#include <linux/slab.h>
 #include <linux/string_helpers.h>
 
 #include "debugfs.h"
@@ -257,6 +258,56 @@ static int show_threads(struct seq_file *m, struct mutastat_watch *watch)
 	return min(mutastat_snapshot_threads(watch, 0, put_thread, m), 0);
 }
 
+static int show_timeline(struct seq_file *m, struct mutastat_watch *watch)
+{
+	struct mutastat_timeline_snapshot *timeline = mutastat_snapshot_timeline(watch);
+	const struct mutastat_series_snapshot *series;
+	unsigned int bin;
+
+	if (!timeline)
+		return -ENOMEM;
+	put_field(m, "bin_ns", timeline->series[0].bin_ns);
+	for (series = timeline->series; series < timeline->series + timeline->count; series++) {
+		put_text_field(m, series->self_reported ? "own_series" : "series", series->name);
+		for (bin = 0; bin * series->bin_ns < series->now_ns; bin++) {
+			if (series->series.bins[bin] == MUTASTAT_UNSET)
+				seq_puts(m, " -");
+			else
+				seq_put_decimal_ull(m, " ", series->series.bins[bin]);
+		}
+		seq_putc(m, '\n');
+	}
+	kvfree(timeline);
+	return 0;
+}
+
+static int show_distributions(struct seq_file *m, struct mutastat_watch *watch)
+{
+	static const char * const names[] = { "pauses", "stalls", "slices", "waits" };
+	struct mutastat_distribution *d = kvmalloc(sizeof(*d), GFP_KERNEL);
+	unsigned int interval, i;
+
+	if (!d)
+		return -ENOMEM;
+	for (interval = 0; interval <= MUTASTAT_INTERVAL_MAX; interval++) {
+		if (!mutastat_snapshot_distribution(watch, interval, d)) {
+			seq_printf(m, "%s unavailable\n", names[interval]);
+			continue;
+		}
+		seq_printf(m, "%s count %llu total_ns %llu max_ns %llu", names[interval], d->count,
+			   d->total_ns, d->max_ns);
+		if (d->count)
+			seq_printf(m, " p50_ns %llu p90_ns %llu p99_ns %llu p999_ns %llu",
+				   d->quantiles_ns[0], d->quantiles_ns[1], d->quantiles_ns[2],
+				   d->quantiles_ns[3]);
+		seq_putc(m, '\n');
+		for (i = 0; i < d->nr_buckets; i++)
+			seq_printf(m, "%16llu %llu\n", d->midpoints_ns[i], d->counts[i]);
+	}
+	kvfree(d);
+	return 0;
+}
+
 static const struct debugfs_view views[] = {
 	{ "summary", .show_snapshot = show_summary },
 	{ "mmu", .show_snapshot = show_mmu },
@@ -265,6 +316,8 @@ static const struct debugfs_view views[] = {
 	{ "probes", .show_snapshot = show_probes },
 	{ "phases", .show_snapshot = show_phases },
 	{ "thread_phases", .show_watch = show_thread_phases },
+	{ "timeline", .show_watch = show_timeline },
+	{ "distributions", .show_watch = show_distributions },
 	{ "threads", .show_watch = show_threads },
 };
 

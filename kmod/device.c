@@ -23,6 +23,7 @@ struct device_file {
 	struct mutastat_client *client;		/* set once */
 	bool owns_watches;
 	struct mutastat_watch *followed;	/* set once */
+	bool follows_timeline;
 	u64 announced;				/* the events that the reader has been told of */
 };
 
@@ -39,7 +40,7 @@ static int device_release(struct inode *inode, struct file *file)
 	if (state->owns_watches)
 		mutastat_watches_delete(file);
 	if (state->followed)
-		mutastat_events_unsubscribe(state->followed);
+		mutastat_events_unsubscribe(state->followed, state->follows_timeline);
 	if (state->client)
 		mutastat_client_close(state->client);
 	kfree(state);
@@ -175,7 +176,7 @@ struct file *mutastat_device_get(int fd)
 }
 
 /* Makes @fd readable whenever @watch has events from number @first on. */
-int mutastat_device_follow(int fd, struct mutastat_watch *watch, u64 first)
+int mutastat_device_follow(int fd, struct mutastat_watch *watch, u64 first, bool timeline)
 {
 	struct file *file = file_of(fd);
 	struct device_file *state;
@@ -184,13 +185,15 @@ int mutastat_device_follow(int fd, struct mutastat_watch *watch, u64 first)
 	if (!file)
 		return -EBADF;
 	state = file->private_data;
-	err = mutastat_events_subscribe(watch);
+	err = mutastat_events_subscribe(watch, timeline);
 	if (!err && cmpxchg(&state->followed, NULL, watch)) {
-		mutastat_events_unsubscribe(watch);
+		mutastat_events_unsubscribe(watch, timeline);
 		err = -EBUSY;
 	}
-	if (!err)
+	if (!err) {
+		state->follows_timeline = timeline;
 		WRITE_ONCE(state->announced, first);
+	}
 	fput(file);
 	return err;
 }

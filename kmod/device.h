@@ -7,7 +7,7 @@
 struct mutastat_watch;
 
 struct file *mutastat_device_get(int fd);
-int mutastat_device_follow(int fd, struct mutastat_watch *watch, u64 first);
+int mutastat_device_follow(int fd, struct mutastat_watch *watch, u64 first, bool timeline);
 int mutastat_device_init(void);
 void mutastat_device_exit(void);
 

@@ -54,7 +54,7 @@ void mutastat_events_announce(struct mutastat_watch *watch, bool last)
 }
 
 /* Takes a reference to @watch. */
-int mutastat_events_subscribe(struct mutastat_watch *watch)
+int mutastat_events_subscribe(struct mutastat_watch *watch, bool timeline)
 {
 	struct mutastat_events *events = &watch->events;
 	struct mutastat_event *ring = kvcalloc(NR_EVENTS, sizeof(*ring), GFP_KERNEL_ACCOUNT);
@@ -66,6 +66,7 @@ int mutastat_events_subscribe(struct mutastat_watch *watch)
 	if (!events->ring)
 		swap(events->ring, ring);
 	WRITE_ONCE(events->subscribers, events->subscribers + 1);
+	WRITE_ONCE(events->timeline_subscribers, events->timeline_subscribers + timeline);
 	/* Periodic samples are now wanted on time, even if the process sleeps. */
 	if (!watch->threads.closed)
 		mutastat_cells_hurry(&watch->cells);
@@ -74,10 +75,11 @@ int mutastat_events_subscribe(struct mutastat_watch *watch)
 	return 0;
 }
 
-void mutastat_events_unsubscribe(struct mutastat_watch *watch)
+void mutastat_events_unsubscribe(struct mutastat_watch *watch, bool timeline)
 {
 	raw_spin_lock_irq(&watch->lock);
 	WRITE_ONCE(watch->events.subscribers, watch->events.subscribers - 1);
+	WRITE_ONCE(watch->events.timeline_subscribers, watch->events.timeline_subscribers - timeline);
 	raw_spin_unlock_irq(&watch->lock);
 	mutastat_watch_put(watch);
 }

@@ -35,12 +35,19 @@ struct mutastat_stall {
 	struct mutastat_who who;
 };
 
+struct mutastat_timeline_news {
+	u64 bin_ns;
+	unsigned int folds;
+	unsigned int first_bin, completed;
+};
+
 struct mutastat_event {
-	enum { EVENT_PAUSE, EVENT_STALL, EVENT_COLLECTION, EVENT_SAMPLE } type;
+	enum { EVENT_PAUSE, EVENT_STALL, EVENT_COLLECTION, EVENT_SAMPLE, EVENT_FOLD, EVENT_BINS } type;
 	union {
 		struct mutastat_pause pause;
 		struct mutastat_stall stall;
 		struct mutastat_period period;
+		struct mutastat_timeline_news news;
 	};
 };
 
@@ -49,6 +56,7 @@ struct mutastat_events {
 	struct mutastat_event *ring;	/* made for the first subscriber */
 	u64 next;
 	unsigned int subscribers;
+	unsigned int timeline_subscribers;
 	bool ended;
 	wait_queue_head_t readers;
 };
@@ -62,7 +70,7 @@ void mutastat_event_add_locked(struct mutastat_watch *watch, const struct mutast
 void mutastat_event_add(struct mutastat_watch *watch, const struct mutastat_event *event);
 bool mutastat_event_get(struct mutastat_watch *watch, u64 *sequence, struct mutastat_event *event);
 void mutastat_events_announce(struct mutastat_watch *watch, bool last);
-int mutastat_events_subscribe(struct mutastat_watch *watch);
-void mutastat_events_unsubscribe(struct mutastat_watch *watch);
+int mutastat_events_subscribe(struct mutastat_watch *watch, bool timeline);
+void mutastat_events_unsubscribe(struct mutastat_watch *watch, bool timeline);
 
 #endif

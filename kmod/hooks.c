@@ -58,6 +58,22 @@ static __always_inline bool get_cpu_at(struct mutastat_cpu **cpu, struct mutasta
 	return !quick || likely(now < (*cpu)->deadline);
 }
 
+/* Ends the thread's slice or wait, unless that would take a call and it must be quick. */
+static __always_inline bool add_length(struct mutastat_cpu *cpu, int which,
+				       struct mutastat_thread *thread, u64 now, bool quick)
+{
+	u64 length = now - thread->since;
+
+	if (!quick)
+		mutastat_cpu_add_length(cpu, which, length);
+	else if (mutastat_length_is_quick(&cpu->lengths[which], length))
+		mutastat_length_add_quickly(&cpu->lengths[which], length);
+	else
+		return false;
+	thread->since = now;
+	return true;
+}
+
 /* The tracepoint also fires for a task that is on a CPU, or already waits for one. */
 static __always_inline bool wake(struct mutastat_record *record, u64 now, bool quick)
 {
@@ -85,12 +101,12 @@ static __always_inline bool switch_in(struct mutastat_record *record, u64 now, b
 	struct mutastat_cpu *cpu;
 
 	if (is_plainly(record, THREAD_WAITING)) {
-		if (!get_cpu_at(&cpu, thread, now, quick))
+		if (!get_cpu_at(&cpu, thread, now, quick) ||
+		    !add_length(cpu, LENGTHS_WAITS, thread, now, quick))
 			return false;
 		cpu->lanes[thread->waiting_lane] -= mutastat_step(now);
 		cpu->lanes[thread->running_lane] += mutastat_step(now);
 		data_race(thread->cycles -= now);
-		thread->since = now;
 		record->state = THREAD_RUNNING;
 	} else if (is_plainly(record, RECORD_IS_SLOT)) {
 		mutastat_slot_in(slot_of(record), now);
@@ -116,11 +132,12 @@ static __always_inline bool switch_out(struct mutastat_record *record, unsigned 
 		else
 			mutastat_thread_event(thread, THREAD_DEAD);
 	} else if (is_plainly(record, THREAD_RUNNING)) {
-		if (!get_cpu_at(&cpu, thread, now, quick))
+		if (!get_cpu_at(&cpu, thread, now, quick) ||
+		    !add_length(cpu, LENGTHS_SLICES, thread, now, quick))
 			return false;
+		cpu->lanes[LANE_SWITCHES]++;
 		cpu->lanes[thread->running_lane] -= mutastat_step(now);
 		data_race(thread->cycles += now);
-		thread->since = now;
 		if (task_state == TASK_RUNNING) {
 			cpu->lanes[thread->waiting_lane] += mutastat_step(now);
 			record->state = THREAD_WAITING;

@@ -80,6 +80,23 @@ static int collected(const void __user *arg)
 	return 0;
 }
 
+static int add_value(const void __user *arg)
+{
+	struct mutastat_device_value request;
+	struct mutastat_watch *watch;
+
+	if (copy_from_user(&request, arg, sizeof(request)))
+		return -EFAULT;
+	if (!request.name[0] || !memchr(request.name, 0, sizeof(request.name)) ||
+	    request.style > MUTASTAT_STYLE_MAX || request.value > S64_MAX || request.reserved)
+		return -EINVAL;
+	rcu_read_lock();
+	for_each_watch_of(watch, task_tgid(current))
+		mutastat_series_add_own(watch, &request);
+	rcu_read_unlock();
+	return 0;
+}
+
 static int define_span(struct mutastat_client *client, void __user *arg)
 {
 	struct mutastat_span span;
@@ -200,6 +217,8 @@ long mutastat_ioctl(struct file *file, unsigned int cmd, unsigned long address)
 		return mark(arg);
 	case MUTASTAT_IOC_COLLECTED:
 		return collected(arg);
+	case MUTASTAT_IOC_VALUE:
+		return add_value(arg);
 	case MUTASTAT_IOC_THREAD:
 		return as_client(take_slot, arg);
 	case MUTASTAT_IOC_SPAN:

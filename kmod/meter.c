@@ -12,6 +12,7 @@
 #include "watch.h"
 
 #define DEFAULT_SAMPLE_PERIOD_NS	(5 * NSEC_PER_SEC)
+#define DEFAULT_EPOCH_NS		(60 * NSEC_PER_SEC)
 #define DEFAULT_GOAL_PPM		950000
 
 static u64 start_of(const struct mutastat_watch *watch, u64 quantum)
@@ -80,12 +81,43 @@ static void end_collection(struct mutastat_watch *watch, const struct judgement 
 	mutastat_event_add(watch, &event);
 }
 
-void mutastat_meter_schedule_sample(struct mutastat_watch *watch)
+void mutastat_meter_schedule(struct mutastat_watch *watch)
 {
 	struct mutastat_meter *meter = &watch->meter;
 
 	meter->sample_due = max(quantum_of(watch, meter->collections.sampled.time) +
 				quanta_in(meter->sample_period_ns), meter->judged + 1);
+	meter->epoch_due = max(meter->epoch_start + quanta_in(meter->epoch_ns), meter->judged + 1);
+	meter->bin_due = max(meter->bin_due, meter->judged + 1);
+	meter->due = min3(meter->bin_due, meter->sample_due, meter->epoch_due);
+}
+
+static void roles_from_lanes(u64 *roles, const s64 *lanes)
+{
+	s64 gc = 0;
+	int lane;
+
+	for (lane = LANE_GC_IDLE; lane <= LANE_GC_LAST; lane++)
+		gc += lanes[lane];
+	roles[MUTASTAT_ROLE_MUTATOR] = max_t(s64, lanes[LANE_MUTATOR], 0);
+	roles[MUTASTAT_ROLE_GC] = max_t(s64, gc, 0);
+	roles[MUTASTAT_ROLE_JIT] = max_t(s64, lanes[LANE_JIT], 0);
+	roles[MUTASTAT_ROLE_SERVICE] = max_t(s64, lanes[LANE_SERVICE], 0);
+}
+
+static void feed_timeline(struct mutastat_watch *watch)
+{
+	struct mutastat_meter *meter = &watch->meter;
+	u64 totals[NR_COUNTER_SERIES] = {}, bin_end;
+	int i;
+
+	roles_from_lanes(totals, meter->cycles);
+	totals[SERIES_STALL] = max_t(s64, meter->stalled_cycles, 0);
+	for (i = 0; i < SERIES_SWITCHES; i++)
+		totals[i] = mutastat_cycles_to_ns(totals[i]);
+	totals[SERIES_SWITCHES] = meter->judged_lanes[LANE_SWITCHES];
+	bin_end = mutastat_series_feed(watch, start_of(watch, meter->judged), totals);
+	meter->bin_due = quantum_of(watch, bin_end) + 1;
 }
 
 static void take_sample(struct mutastat_watch *watch, const struct judgement *period)
@@ -97,7 +129,21 @@ static void take_sample(struct mutastat_watch *watch, const struct judgement *pe
 				    &meter->last_sample);
 	mutastat_event_add(watch, &(struct mutastat_event){ EVENT_SAMPLE,
 							    .period = meter->last_sample });
-	mutastat_meter_schedule_sample(watch);
+}
+
+static noinline void do_what_is_due(struct mutastat_watch *watch, const struct judgement *period)
+{
+	struct mutastat_meter *meter = &watch->meter;
+
+	if (meter->judged >= meter->bin_due)
+		feed_timeline(watch);
+	if (meter->judged >= meter->sample_due)
+		take_sample(watch, period);
+	if (meter->judged >= meter->epoch_due) {
+		mutastat_curves_new_epoch(&meter->curves);
+		meter->epoch_start = meter->judged;
+	}
+	mutastat_meter_schedule(watch);
 }
 
 static void take_mark(struct mutastat_watch *watch, const struct judgement *period,
@@ -118,6 +164,8 @@ static void take_mark(struct mutastat_watch *watch, const struct judgement *peri
 		mutastat_curves_pause_end(&meter->curves, mark->time - meter->curves_origin);
 		event.pause = *mutastat_causes_end(&meter->causes, mark->time, mark->flag,
 						   mutastat_ns_to_cycles(mark->throttled_ns));
+		mutastat_series_add_pause(watch, event.pause.start, mark->time,
+					  meter->causes.sum.duration);
 		mutastat_event_add(watch, &event);
 		break;
 	case MARK_COLLECTED:
@@ -160,7 +208,7 @@ static void judge_period(struct mutastat_watch *watch, u64 until)
 	period.from = start_of(watch, meter->judged);
 	period.to = start_of(watch, until);
 #pragma GCC unroll 16
-	for (lane = 0; lane < NR_LANES; lane++) {
+	for (lane = 0; lane < LANE_SWITCHES; lane++) {
 		s64 cycles = 0;
 
 		/* Most lanes are empty most of the time. */
@@ -171,12 +219,15 @@ static void judge_period(struct mutastat_watch *watch, u64 until)
 			meter->judged_lanes[lane] = meter->lanes[lane];
 			if (lane < NR_CPU_LANES)
 				meter->cycles[lane] += cycles;
+			else if (lane == LANE_STALLED)
+				meter->stalled_cycles += cycles;
 		}
 		/* A step that came late takes back what was counted in its absence. */
 		period.area[lane] = max_t(s64, cycles, 0);
 		if (lane >= LANE_GC && lane <= LANE_GC_LAST)
 			load.collecting += period.area[lane];
 	}
+	meter->judged_lanes[LANE_SWITCHES] = meter->lanes[LANE_SWITCHES];
 	load.running = period.area[LANE_MUTATOR];
 	load.waiting = period.area[LANE_MUTATOR_WAITING];
 	load.stalled = period.area[LANE_STALLED];
@@ -185,18 +236,30 @@ static void judge_period(struct mutastat_watch *watch, u64 until)
 		take_marks(watch, &period, load.collecting);
 	mutastat_curves_advance(&meter->curves, until - meter->judged, &load, watch->capacity.cpus);
 	meter->judged = until;
-	if (until >= meter->sample_due)
-		take_sample(watch, &period);
+	if (until >= meter->due)
+		do_what_is_due(watch, &period);
 }
 
-/* The same, but ends a period where a sample is due, if no cell past that has been taken. */
-static void judge(struct mutastat_watch *watch, u64 until)
+/* Each thing that was due ends a period once, so a long sleep costs no more than a short one. */
+static noinline void judge_up_to_dues(struct mutastat_watch *watch, u64 until)
 {
 	struct mutastat_meter *meter = &watch->meter;
+	u64 first = meter->due, last = max3(meter->bin_due, meter->sample_due, meter->epoch_due);
+	u64 middle = meter->bin_due + meter->sample_due + meter->epoch_due - first - last;
+	u64 dues[] = { first, middle, last };
+	size_t i;
 
-	if (unlikely(until > meter->sample_due) && meter->sample_due >= watch->cells.blurred_until)
-		judge_period(watch, meter->sample_due);
-	if (until > meter->judged)
+	for (i = 0; i < ARRAY_SIZE(dues) && dues[i] < until; i++)
+		if (dues[i] > meter->judged && dues[i] >= watch->cells.blurred_until)
+			judge_period(watch, dues[i]);
+}
+
+/* Accounts for the quanta before @until. No cell past what is due has been taken. */
+static void judge(struct mutastat_watch *watch, u64 until)
+{
+	if (unlikely(until > watch->meter.due))
+		judge_up_to_dues(watch, until);
+	if (until > watch->meter.judged)
 		judge_period(watch, until);
 }
 
@@ -227,7 +290,7 @@ static bool merge(struct mutastat_watch *watch, u64 limit)
 		next_cell = mutastat_cells_take(&watch->cells, quantum, steps);
 		alone = next_mark <= quantum || involves_collector(meter, steps) ||
 			blurred_until != watch->cells.blurred_until;
-		if ((alone || quantum >= meter->sample_due) && quantum >= blurred_until)
+		if ((alone || quantum >= meter->due) && quantum >= blurred_until)
 			judge(watch, quantum);
 #pragma GCC unroll 16
 		for (lane = 0; lane < NR_LANES; lane++)
@@ -262,6 +325,9 @@ bool mutastat_meter_run(struct mutastat_watch *watch)
 	raw_spin_unlock_irq(&watch->lock);
 
 	busy = merge(watch, limit);
+	feed_timeline(watch);
+	mutastat_meter_schedule(watch);
+	mutastat_series_sample(watch);
 	for (lane = 0; lane < NR_CPU_LANES; lane++)
 		busy |= mutastat_lane_count(meter->lanes[lane]) != 0;
 	return busy;
@@ -279,25 +345,27 @@ void mutastat_meter_flush(struct mutastat_watch *watch)
 	mutastat_meter_run(watch);
 }
 
-/* Each CPU lane's total, with the slices in progress. */
+/* Each role's total, with the slices in progress. */
 void mutastat_meter_cycles(struct mutastat_watch *watch, u64 *cycles)
 {
 	struct mutastat_meter *meter = &watch->meter;
 	u64 lanes[NR_CPU_LANES], now;
-	int lane;
+	s64 totals[NR_CPU_LANES];
+	int lane, role;
 
 	/* A switch between these two is not seen, so keep them close. */
 	local_irq_disable();
 	mutastat_cells_sum(&watch->cells, lanes);
 	now = mutastat_now();
 	local_irq_enable();
-	for (lane = 0; lane < NR_CPU_LANES; lane++) {
-		s64 total = meter->cycles[lane] +
-			    mutastat_lane_area(meter->judged_lanes[lane],
-					       start_of(watch, meter->judged), lanes[lane], now);
-
-		meter->shown_cycles[lane] = max_t(s64, total, meter->shown_cycles[lane]);
-		cycles[lane] = meter->shown_cycles[lane];
+	for (lane = 0; lane < NR_CPU_LANES; lane++)
+		totals[lane] = meter->cycles[lane] +
+			       mutastat_lane_area(meter->judged_lanes[lane],
+						  start_of(watch, meter->judged), lanes[lane], now);
+	roles_from_lanes(cycles, totals);
+	for (role = 0; role <= MUTASTAT_ROLE_MAX; role++) {
+		cycles[role] = max(cycles[role], meter->shown_cycles[role]);
+		meter->shown_cycles[role] = cycles[role];
 	}
 }
 
@@ -317,5 +385,6 @@ void mutastat_meter_reset(struct mutastat_watch *watch, const struct mutastat_wi
 void mutastat_meter_init(struct mutastat_meter *meter)
 {
 	meter->sample_period_ns = DEFAULT_SAMPLE_PERIOD_NS;
+	meter->epoch_ns = DEFAULT_EPOCH_NS;
 	meter->collections.goal_ppm = DEFAULT_GOAL_PPM;
 }

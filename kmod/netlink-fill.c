@@ -57,6 +57,7 @@ static bool put_point(struct sk_buff *skb, int type, const struct mutastat_point
 	return point->valid && put_nest(skb, type,
 		nla_put_u32(skb, MUTASTAT_A_POINT_MMU, point->mmu_ppm) ||
 		nla_put_u32(skb, MUTASTAT_A_POINT_BMU, point->bmu_ppm) ||
+		nla_put_u32(skb, MUTASTAT_A_POINT_RECENT_MMU, point->recent_ppm) ||
 		put_u64(skb, MUTASTAT_A_POINT_START_NS, point->start) ||
 		put_flag(skb, MUTASTAT_A_POINT_APPROXIMATE, point->approximate));
 }
@@ -167,7 +168,6 @@ static bool put_period(struct sk_buff *skb, int type, const struct mutastat_peri
 static bool put_history(struct sk_buff *skb, const struct mutastat_snapshot *snapshot)
 {
 	const struct mutastat_quota *quota = &snapshot->quota;
-	unsigned int i;
 	bool full;
 
 	full = (quota->quota_ns &&
@@ -176,15 +176,13 @@ static bool put_history(struct sk_buff *skb, const struct mutastat_snapshot *sna
 	       put_u64(skb, MUTASTAT_A_WATCH_THROTTLED_NS, quota->throttled_ns) ||
 	       put_u64(skb, MUTASTAT_A_WATCH_QUANTUM_NS, snapshot->quantum_ns) ||
 	       put_u64(skb, MUTASTAT_A_WATCH_SAMPLE_PERIOD_NS, snapshot->sample_period_ns) ||
+	       put_u64(skb, MUTASTAT_A_WATCH_EPOCH_NS, snapshot->epoch_ns) ||
 	       nla_put_u32(skb, MUTASTAT_A_WATCH_GOAL, snapshot->goal_ppm) ||
 	       put_u64(skb, MUTASTAT_A_WATCH_COLLECTIONS, snapshot->collections) ||
 	       put_period(skb, MUTASTAT_A_WATCH_LAST_COLLECTION, &snapshot->last_collection, true) ||
 	       put_period(skb, MUTASTAT_A_WATCH_LAST_SAMPLE, &snapshot->last_sample, false);
-	if (!snapshot->pauses.valid)
-		return full;
-	for (i = 0; i < snapshot->nr_longest; i++)
-		full |= put_pause(skb, MUTASTAT_A_WATCH_LONGEST_PAUSE, &snapshot->longest[i]);
-	return full || put_pause(skb, MUTASTAT_A_WATCH_ALL_PAUSES, &snapshot->all_pauses);
+	return full || (snapshot->pauses.valid &&
+			put_pause(skb, MUTASTAT_A_WATCH_ALL_PAUSES, &snapshot->all_pauses));
 }
 
 static bool put_identity(struct sk_buff *skb, const struct mutastat_identity *identity)
@@ -209,7 +207,7 @@ static bool put_identity(struct sk_buff *skb, const struct mutastat_identity *id
 
 static bool put_results(struct sk_buff *skb, const struct mutastat_snapshot *snapshot)
 {
-	unsigned int i, nr_probes = mutastat_probes_count(snapshot->probes);
+	unsigned int i;
 	bool full;
 
 	full = nla_put_u32(skb, MUTASTAT_A_WATCH_CPUS, snapshot->cpus) ||
@@ -223,12 +221,22 @@ static bool put_results(struct sk_buff *skb, const struct mutastat_snapshot *sna
 	       (snapshot->final_pause_ns &&
 		put_u64(skb, MUTASTAT_A_WATCH_FINAL_PAUSE_NS, snapshot->final_pause_ns)) ||
 	       put_tally(skb, MUTASTAT_A_WATCH_STALLS, &snapshot->stalls) ||
-	       put_history(skb, snapshot) ||
-	       put_phases(skb, MUTASTAT_A_WATCH_PHASE, snapshot->phases, snapshot->nr_phases);
+	       put_history(skb, snapshot);
 	for (i = 0; i <= MUTASTAT_ROLE_MAX; i++)
 		full |= put_usage(skb, MUTASTAT_A_WATCH_USAGE, &snapshot->roles[i]);
 	for (i = 0; i < snapshot->windows.count; i++)
 		full |= put_mmu(skb, snapshot->windows.ns[i], snapshot->mmu[i]);
+	return full;
+}
+
+/* What a lean reply goes without. */
+static bool put_details(struct sk_buff *skb, const struct mutastat_snapshot *snapshot)
+{
+	unsigned int i, nr_probes = mutastat_probes_count(snapshot->probes);
+	bool full = put_phases(skb, MUTASTAT_A_WATCH_PHASE, snapshot->phases, snapshot->nr_phases);
+
+	for (i = 0; snapshot->pauses.valid && i < snapshot->nr_longest; i++)
+		full |= put_pause(skb, MUTASTAT_A_WATCH_LONGEST_PAUSE, &snapshot->longest[i]);
 	for (i = 0; snapshot->rules && i < snapshot->rules->count; i++)
 		full |= put_rule(skb, &snapshot->rules->list[i]);
 	for (i = 0; i < nr_probes; i++)
@@ -245,27 +253,28 @@ size_t mutastat_nl_watch_size(struct mutastat_watch *watch)
 		      (READ_ONCE(watch->spans.count) + MUTASTAT_MAX_SPANS) * NL_PHASE_SIZE;
 
 	mutex_lock(&watch->mutex);
-	size += watch->windows.count * 160 + (watch->rules ? watch->rules->count * 96 : 0);
+	size += watch->windows.count * 184 + (watch->rules ? watch->rules->count * 96 : 0);
 	mutex_unlock(&watch->mutex);
 	for (i = 0; i < nr_probes; i++)
 		size += 36 + strlen(watch->probes.list[i]->name);
 	return size;
 }
 
-int mutastat_nl_put_watch(struct sk_buff *skb, struct mutastat_watch *watch, bool brief)
+int mutastat_nl_put_watch(struct sk_buff *skb, struct mutastat_watch *watch, struct nlattr **request)
 {
 	struct mutastat_identity identity;
 	struct mutastat_snapshot *snapshot;
 	bool full;
 
-	if (brief) {
+	if (request && request[MUTASTAT_A_WATCH_BRIEF]) {
 		mutastat_identify(watch, &identity);
 		return put_identity(skb, &identity) ? -EMSGSIZE : 0;
 	}
 	snapshot = mutastat_snapshot_take(watch);
 	if (!snapshot)
 		return -ENOMEM;
-	full = put_identity(skb, &snapshot->identity) || put_results(skb, snapshot);
+	full = put_identity(skb, &snapshot->identity) || put_results(skb, snapshot) ||
+	       (!(request && request[MUTASTAT_A_WATCH_LEAN]) && put_details(skb, snapshot));
 	mutastat_snapshot_free(snapshot);
 	return full ? -EMSGSIZE : 0;
 }
@@ -289,6 +298,15 @@ int mutastat_nl_put_thread(struct sk_buff *skb, const struct mutastat_thread_sna
 	return full ? -EMSGSIZE : 0;
 }
 
+static bool put_news(struct sk_buff *skb, const struct mutastat_timeline_news *news, bool fold)
+{
+	return put_nest(skb, fold ? MUTASTAT_A_EVENT_FOLD : MUTASTAT_A_EVENT_BINS,
+		put_u64(skb, MUTASTAT_A_TIMELINE_NEWS_BIN_NS, news->bin_ns) ||
+		nla_put_u32(skb, MUTASTAT_A_TIMELINE_NEWS_FOLDS, news->folds) ||
+		(!fold && (nla_put_u32(skb, MUTASTAT_A_TIMELINE_NEWS_FIRST_BIN, news->first_bin) ||
+			   nla_put_u32(skb, MUTASTAT_A_TIMELINE_NEWS_COMPLETED, news->completed))));
+}
+
 int mutastat_nl_put_event(struct sk_buff *skb, u64 sequence, const struct mutastat_event *event)
 {
 	bool full = put_u64(skb, MUTASTAT_A_EVENT_SEQUENCE, sequence);
@@ -299,7 +317,61 @@ int mutastat_nl_put_event(struct sk_buff *skb, u64 sequence, const struct mutast
 		full |= put_stall(skb, MUTASTAT_A_EVENT_STALL, &event->stall);
 	else if (event->type == EVENT_COLLECTION)
 		full |= put_period(skb, MUTASTAT_A_EVENT_COLLECTION, &event->period, true);
-	else
+	else if (event->type == EVENT_SAMPLE)
 		full |= put_period(skb, MUTASTAT_A_EVENT_SAMPLE, &event->period, false);
+	else
+		full |= put_news(skb, &event->news, event->type == EVENT_FOLD);
+	return full ? -EMSGSIZE : 0;
+}
+
+static bool put_array(struct sk_buff *skb, int type, const u64 *values, size_t count)
+{
+	return nla_put_64bit(skb, type, count * sizeof(*values), values, MUTASTAT_A_WATCH_PAD);
+}
+
+static bool put_between(struct sk_buff *skb, int type, const struct mutastat_series_snapshot *series,
+			u64 from, u64 to)
+{
+	u64 value = mutastat_series_between(&series->series, series->bin_ns, from, to, series->now_ns);
+
+	return value != MUTASTAT_UNSET && put_u64(skb, type, value);
+}
+
+int mutastat_nl_put_series(struct sk_buff *skb, const struct mutastat_series_snapshot *series,
+			   u64 from, u64 to)
+{
+	u64 end = DIV64_U64_ROUND_UP(min(to, series->now_ns), series->bin_ns);
+	u64 first = min(div64_u64(from, series->bin_ns), end);
+	bool full;
+
+	full = nla_put_string(skb, MUTASTAT_A_SERIES_NAME, series->name) ||
+	       nla_put_u32(skb, MUTASTAT_A_SERIES_STYLE, series->series.style) ||
+	       put_flag(skb, MUTASTAT_A_SERIES_SELF_REPORTED, series->self_reported) ||
+	       (series->series.capacity &&
+		put_u64(skb, MUTASTAT_A_SERIES_CAPACITY, series->series.capacity)) ||
+	       put_u64(skb, MUTASTAT_A_SERIES_BIN_NS, series->bin_ns) ||
+	       nla_put_u32(skb, MUTASTAT_A_SERIES_FIRST_BIN, first) ||
+	       put_array(skb, MUTASTAT_A_SERIES_BINS, series->series.bins + first, end - first) ||
+	       put_between(skb, MUTASTAT_A_SERIES_TOTAL, series, 0, U64_MAX) ||
+	       put_between(skb, MUTASTAT_A_SERIES_VALUE, series, from, to);
+	return full ? -EMSGSIZE : 0;
+}
+
+int mutastat_nl_put_distribution(struct sk_buff *skb, u32 id,
+				 const struct mutastat_distribution *from)
+{
+	unsigned int i;
+	bool full;
+
+	full = nla_put_u32(skb, MUTASTAT_A_DISTRIBUTION_ID, id) ||
+	       nla_put_u32(skb, MUTASTAT_A_DISTRIBUTION_INTERVAL, from->interval) ||
+	       put_u64(skb, MUTASTAT_A_DISTRIBUTION_COUNT, from->count) ||
+	       put_u64(skb, MUTASTAT_A_DISTRIBUTION_TOTAL_NS, from->total_ns) ||
+	       put_u64(skb, MUTASTAT_A_DISTRIBUTION_MAX_NS, from->max_ns) ||
+	       put_array(skb, MUTASTAT_A_DISTRIBUTION_MIDPOINTS_NS, from->midpoints_ns,
+			 from->nr_buckets) ||
+	       put_array(skb, MUTASTAT_A_DISTRIBUTION_COUNTS, from->counts, from->nr_buckets);
+	for (i = 0; from->count && i < NR_QUANTILES; i++)
+		full |= put_u64(skb, MUTASTAT_A_DISTRIBUTION_P50_NS + i, from->quantiles_ns[i]);
 	return full ? -EMSGSIZE : 0;
 }

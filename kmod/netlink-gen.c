@@ -52,7 +52,7 @@ const struct nla_policy mutastat_rule_nl_policy[MUTASTAT_A_RULE_GENERATION + 1] 
 };
 
 /* MUTASTAT_CMD_WATCH_NEW - do */
-const struct nla_policy mutastat_watch_new_nl_policy[MUTASTAT_A_WATCH_GOAL + 1] = {
+const struct nla_policy mutastat_watch_new_nl_policy[MUTASTAT_A_WATCH_EPOCH_NS + 1] = {
 	[MUTASTAT_A_WATCH_PID] = { .type = NLA_U32, },
 	[MUTASTAT_A_WATCH_OWNER_FD] = { .type = NLA_U32, },
 	[MUTASTAT_A_WATCH_PINNED] = { .type = NLA_FLAG, },
@@ -66,10 +66,11 @@ const struct nla_policy mutastat_watch_new_nl_policy[MUTASTAT_A_WATCH_GOAL + 1] 
 	[MUTASTAT_A_WATCH_PROBE] = NLA_POLICY_NESTED(mutastat_probe_nl_policy),
 	[MUTASTAT_A_WATCH_SAMPLE_PERIOD_NS] = { .type = NLA_U64, },
 	[MUTASTAT_A_WATCH_GOAL] = { .type = NLA_U32, },
+	[MUTASTAT_A_WATCH_EPOCH_NS] = { .type = NLA_U64, },
 };
 
 /* MUTASTAT_CMD_WATCH_SET - do */
-const struct nla_policy mutastat_watch_set_nl_policy[MUTASTAT_A_WATCH_GOAL + 1] = {
+const struct nla_policy mutastat_watch_set_nl_policy[MUTASTAT_A_WATCH_EPOCH_NS + 1] = {
 	[MUTASTAT_A_WATCH_ID] = { .type = NLA_U32, },
 	[MUTASTAT_A_WATCH_PROFILE] = { .type = NLA_NUL_STRING, .len = 63, },
 	[MUTASTAT_A_WATCH_LABEL] = { .type = NLA_NUL_STRING, .len = 255, },
@@ -81,12 +82,14 @@ const struct nla_policy mutastat_watch_set_nl_policy[MUTASTAT_A_WATCH_GOAL + 1] 
 	[MUTASTAT_A_WATCH_PROBE] = NLA_POLICY_NESTED(mutastat_probe_nl_policy),
 	[MUTASTAT_A_WATCH_SAMPLE_PERIOD_NS] = { .type = NLA_U64, },
 	[MUTASTAT_A_WATCH_GOAL] = { .type = NLA_U32, },
+	[MUTASTAT_A_WATCH_EPOCH_NS] = { .type = NLA_U64, },
 };
 
 /* MUTASTAT_CMD_WATCH_GET - do */
-const struct nla_policy mutastat_watch_get_do_nl_policy[MUTASTAT_A_WATCH_BRIEF + 1] = {
+const struct nla_policy mutastat_watch_get_do_nl_policy[MUTASTAT_A_WATCH_LEAN + 1] = {
 	[MUTASTAT_A_WATCH_ID] = { .type = NLA_U32, },
 	[MUTASTAT_A_WATCH_BRIEF] = { .type = NLA_FLAG, },
+	[MUTASTAT_A_WATCH_LEAN] = { .type = NLA_FLAG, },
 };
 
 /* MUTASTAT_CMD_WATCH_RESET - do */
@@ -112,9 +115,10 @@ const struct nla_policy mutastat_collection_get_do_nl_policy[MUTASTAT_A_EVENT_SE
 };
 
 /* MUTASTAT_CMD_WATCH_SUBSCRIBE - do */
-const struct nla_policy mutastat_watch_subscribe_nl_policy[MUTASTAT_A_WATCH_OWNER_FD + 1] = {
+const struct nla_policy mutastat_watch_subscribe_nl_policy[MUTASTAT_A_WATCH_TIMELINE + 1] = {
 	[MUTASTAT_A_WATCH_ID] = { .type = NLA_U32, },
 	[MUTASTAT_A_WATCH_OWNER_FD] = { .type = NLA_U32, },
+	[MUTASTAT_A_WATCH_TIMELINE] = { .type = NLA_FLAG, },
 };
 
 /* MUTASTAT_CMD_EVENT_GET - do */
@@ -123,19 +127,32 @@ const struct nla_policy mutastat_event_get_do_nl_policy[MUTASTAT_A_EVENT_SEQUENC
 	[MUTASTAT_A_EVENT_SEQUENCE] = { .type = NLA_U64, },
 };
 
+/* MUTASTAT_CMD_SERIES_GET - do */
+const struct nla_policy mutastat_series_get_do_nl_policy[MUTASTAT_A_SERIES_TO_NS + 1] = {
+	[MUTASTAT_A_SERIES_ID] = { .type = NLA_U32, },
+	[MUTASTAT_A_SERIES_FROM_NS] = { .type = NLA_U64, },
+	[MUTASTAT_A_SERIES_TO_NS] = { .type = NLA_U64, },
+};
+
+/* MUTASTAT_CMD_DISTRIBUTION_GET - do */
+const struct nla_policy mutastat_distribution_get_do_nl_policy[MUTASTAT_A_DISTRIBUTION_WANTED + 1] = {
+	[MUTASTAT_A_DISTRIBUTION_ID] = { .type = NLA_U32, },
+	[MUTASTAT_A_DISTRIBUTION_WANTED] = NLA_POLICY_MASK(NLA_U32, 0xf),
+};
+
 /* Ops table for mutastat */
-const struct genl_ops mutastat_nl_ops[9] = {
+const struct genl_ops mutastat_nl_ops[11] = {
 	{
 		.cmd		= MUTASTAT_CMD_WATCH_NEW,
 		.doit		= mutastat_nl_watch_new_doit,
 		.policy		= mutastat_watch_new_nl_policy,
-		.maxattr	= MUTASTAT_A_WATCH_GOAL,
+		.maxattr	= MUTASTAT_A_WATCH_EPOCH_NS,
 	},
 	{
 		.cmd		= MUTASTAT_CMD_WATCH_SET,
 		.doit		= mutastat_nl_watch_set_doit,
 		.policy		= mutastat_watch_set_nl_policy,
-		.maxattr	= MUTASTAT_A_WATCH_GOAL,
+		.maxattr	= MUTASTAT_A_WATCH_EPOCH_NS,
 	},
 	{
 		.cmd		= MUTASTAT_CMD_WATCH_GET,
@@ -143,7 +160,7 @@ const struct genl_ops mutastat_nl_ops[9] = {
 		.start		= mutastat_nl_watch_get_start,
 		.dumpit		= mutastat_nl_watch_get_dumpit,
 		.policy		= mutastat_watch_get_do_nl_policy,
-		.maxattr	= MUTASTAT_A_WATCH_BRIEF,
+		.maxattr	= MUTASTAT_A_WATCH_LEAN,
 	},
 	{
 		.cmd		= MUTASTAT_CMD_WATCH_RESET,
@@ -176,7 +193,7 @@ const struct genl_ops mutastat_nl_ops[9] = {
 		.cmd		= MUTASTAT_CMD_WATCH_SUBSCRIBE,
 		.doit		= mutastat_nl_watch_subscribe_doit,
 		.policy		= mutastat_watch_subscribe_nl_policy,
-		.maxattr	= MUTASTAT_A_WATCH_OWNER_FD,
+		.maxattr	= MUTASTAT_A_WATCH_TIMELINE,
 	},
 	{
 		.cmd		= MUTASTAT_CMD_EVENT_GET,
@@ -184,5 +201,22 @@ const struct genl_ops mutastat_nl_ops[9] = {
 		.dumpit		= mutastat_nl_event_get_dumpit,
 		.policy		= mutastat_event_get_do_nl_policy,
 		.maxattr	= MUTASTAT_A_EVENT_SEQUENCE,
+	},
+	{
+		.cmd		= MUTASTAT_CMD_SERIES_GET,
+		.doit		= mutastat_nl_series_get_doit,
+		.start		= mutastat_nl_series_get_start,
+		.dumpit		= mutastat_nl_series_get_dumpit,
+		.done		= mutastat_nl_series_get_done,
+		.policy		= mutastat_series_get_do_nl_policy,
+		.maxattr	= MUTASTAT_A_SERIES_TO_NS,
+	},
+	{
+		.cmd		= MUTASTAT_CMD_DISTRIBUTION_GET,
+		.doit		= mutastat_nl_distribution_get_doit,
+		.start		= mutastat_nl_distribution_get_start,
+		.dumpit		= mutastat_nl_distribution_get_dumpit,
+		.policy		= mutastat_distribution_get_do_nl_policy,
+		.maxattr	= MUTASTAT_A_DISTRIBUTION_WANTED,
 	},
 };

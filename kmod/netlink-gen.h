@@ -17,11 +17,11 @@ extern const struct nla_policy mutastat_operand_nl_policy[MUTASTAT_A_OPERAND_EQU
 extern const struct nla_policy mutastat_probe_nl_policy[MUTASTAT_A_PROBE_CAPPED + 1];
 extern const struct nla_policy mutastat_rule_nl_policy[MUTASTAT_A_RULE_GENERATION + 1];
 
-extern const struct nla_policy mutastat_watch_new_nl_policy[MUTASTAT_A_WATCH_GOAL + 1];
+extern const struct nla_policy mutastat_watch_new_nl_policy[MUTASTAT_A_WATCH_EPOCH_NS + 1];
 
-extern const struct nla_policy mutastat_watch_set_nl_policy[MUTASTAT_A_WATCH_GOAL + 1];
+extern const struct nla_policy mutastat_watch_set_nl_policy[MUTASTAT_A_WATCH_EPOCH_NS + 1];
 
-extern const struct nla_policy mutastat_watch_get_do_nl_policy[MUTASTAT_A_WATCH_BRIEF + 1];
+extern const struct nla_policy mutastat_watch_get_do_nl_policy[MUTASTAT_A_WATCH_LEAN + 1];
 
 extern const struct nla_policy mutastat_watch_reset_nl_policy[MUTASTAT_A_WATCH_ID + 1];
 
@@ -31,15 +31,22 @@ extern const struct nla_policy mutastat_thread_get_do_nl_policy[MUTASTAT_A_THREA
 
 extern const struct nla_policy mutastat_collection_get_do_nl_policy[MUTASTAT_A_EVENT_SEQUENCE + 1];
 
-extern const struct nla_policy mutastat_watch_subscribe_nl_policy[MUTASTAT_A_WATCH_OWNER_FD + 1];
+extern const struct nla_policy mutastat_watch_subscribe_nl_policy[MUTASTAT_A_WATCH_TIMELINE + 1];
 
 extern const struct nla_policy mutastat_event_get_do_nl_policy[MUTASTAT_A_EVENT_SEQUENCE + 1];
 
+extern const struct nla_policy mutastat_series_get_do_nl_policy[MUTASTAT_A_SERIES_TO_NS + 1];
+
+extern const struct nla_policy mutastat_distribution_get_do_nl_policy[MUTASTAT_A_DISTRIBUTION_WANTED + 1];
+
 /* Ops table for mutastat */
-extern const struct genl_ops mutastat_nl_ops[9];
+extern const struct genl_ops mutastat_nl_ops[11];
 
 int mutastat_nl_watch_get_start(struct netlink_callback *cb);
 int mutastat_nl_thread_get_start(struct netlink_callback *cb);
+int mutastat_nl_series_get_start(struct netlink_callback *cb);
+int mutastat_nl_distribution_get_start(struct netlink_callback *cb);
+int mutastat_nl_series_get_done(struct netlink_callback *cb);
 
 int mutastat_nl_watch_new_doit(struct sk_buff *skb, struct genl_info *info);
 int mutastat_nl_watch_set_doit(struct sk_buff *skb, struct genl_info *info);
@@ -60,5 +67,12 @@ int mutastat_nl_watch_subscribe_doit(struct sk_buff *skb,
 int mutastat_nl_event_get_doit(struct sk_buff *skb, struct genl_info *info);
 int mutastat_nl_event_get_dumpit(struct sk_buff *skb,
 				 struct netlink_callback *cb);
+int mutastat_nl_series_get_doit(struct sk_buff *skb, struct genl_info *info);
+int mutastat_nl_series_get_dumpit(struct sk_buff *skb,
+				  struct netlink_callback *cb);
+int mutastat_nl_distribution_get_doit(struct sk_buff *skb,
+				      struct genl_info *info);
+int mutastat_nl_distribution_get_dumpit(struct sk_buff *skb,
+					struct netlink_callback *cb);
 
 #endif /* _LINUX_MUTASTAT_GEN_H */

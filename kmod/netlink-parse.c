@@ -102,21 +102,30 @@ static struct mutastat_rules *parse_rules(struct genl_info *info)
 	return rules;
 }
 
+static int check_period(const struct nlattr *attr, struct netlink_ext_ack *extack)
+{
+	if (attr && (nla_get_u64(attr) < MIN_SAMPLE_NS || nla_get_u64(attr) > MAX_WINDOW_NS))
+		return refuse(extack, attr, ERANGE,
+			      "a sample period or an epoch is from 10 ms to an hour");
+	return 0;
+}
+
 /* Applies all but the probes, or nothing. */
 int mutastat_nl_configure(struct mutastat_watch *watch, struct genl_info *info)
 {
 	struct mutastat_description *description = &watch->description;
 	struct mutastat_window_list windows;
 	struct nlattr **tb = info->attrs, *period = tb[MUTASTAT_A_WATCH_SAMPLE_PERIOD_NS];
+	struct nlattr *epoch = tb[MUTASTAT_A_WATCH_EPOCH_NS];
 	struct mutastat_rules *rules;
 	int err;
 
 	err = parse_windows(info, &windows);
 	if (err)
 		return err;
-	if (period && (nla_get_u64(period) < MIN_SAMPLE_NS || nla_get_u64(period) > MAX_WINDOW_NS))
-		return refuse(info->extack, period, ERANGE,
-			      "the sample period is from 10 ms to an hour");
+	err = check_period(period, info->extack) ?: check_period(epoch, info->extack);
+	if (err)
+		return err;
 	if (u32_or_zero(tb[MUTASTAT_A_WATCH_GOAL]) > MUTASTAT_PPM)
 		return refuse(info->extack, tb[MUTASTAT_A_WATCH_GOAL], ERANGE,
 			      "the goal is at most a million parts per million");
@@ -134,10 +143,11 @@ int mutastat_nl_configure(struct mutastat_watch *watch, struct genl_info *info)
 		watch->capacity.override = nla_get_u32(tb[MUTASTAT_A_WATCH_CPUS]);
 	if (tb[MUTASTAT_A_WATCH_GOAL])
 		watch->meter.collections.goal_ppm = nla_get_u32(tb[MUTASTAT_A_WATCH_GOAL]);
-	if (period) {
+	if (period)
 		watch->meter.sample_period_ns = nla_get_u64(period);
-		mutastat_meter_schedule_sample(watch);
-	}
+	if (epoch)
+		watch->meter.epoch_ns = nla_get_u64(epoch);
+	mutastat_meter_schedule(watch);
 	if (rules)
 		mutastat_watch_set_rules(watch, rules);
 	if (windows.count)

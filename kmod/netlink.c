@@ -4,96 +4,7 @@
 #include <linux/module.h>
 
 #include "device.h"
-#include "netlink.h"
-
-static struct genl_family family;
-
-enum need { NEED_READ = 1, NEED_OWN = 2 };
-
-/* Where a dump's next message goes. */
-struct dump {
-	struct sk_buff *skb;
-	struct netlink_callback *cb;
-};
-
-/* In a dump's callback, the key to resume from. */
-#define DUMP_KEY(cb) ((cb)->args[0])
-
-/* Every attribute set that names a watch does so with the same attribute. */
-static struct mutastat_watch *find_watch(const struct sk_buff *request, struct nlattr **attrs,
-					 enum need need, struct netlink_ext_ack *extack)
-{
-	const struct file *opener = mutastat_nl_opener(request);
-	struct mutastat_watch *watch;
-	int err;
-
-	if (!attrs || !attrs[MUTASTAT_A_WATCH_ID]) {
-		NL_SET_ERR_MSG(extack, "the request needs a watch's id");
-		return ERR_PTR(-EINVAL);
-	}
-	watch = mutastat_watch_get(nla_get_u32(attrs[MUTASTAT_A_WATCH_ID]));
-	if (!watch) {
-		NL_SET_ERR_MSG(extack, "there is no such watch");
-		return ERR_PTR(-ENOENT);
-	}
-	if (!pid_vnr(watch->pid)) {
-		NL_SET_ERR_MSG(extack, "there is no such watch");
-		err = -ENOENT;
-	} else if (need & NEED_READ && !mutastat_may_read(opener, watch)) {
-		NL_SET_ERR_MSG(extack, "reading that process takes its own user, or CAP_PERFMON");
-		err = -EACCES;
-	} else if (need & NEED_OWN && !mutastat_owns(opener, watch)) {
-		NL_SET_ERR_MSG(extack, "only the watch's owner may change it");
-		err = -EPERM;
-	} else {
-		return watch;
-	}
-	mutastat_watch_put(watch);
-	return ERR_PTR(err);
-}
-
-static struct sk_buff *reply_begin(struct genl_info *info, size_t size)
-{
-	struct sk_buff *reply = genlmsg_new(size, GFP_KERNEL);
-
-	if (reply)
-		genlmsg_put_reply(reply, info, &family, 0, info->genlhdr->cmd);
-	return reply;
-}
-
-/* Sends @reply, or frees it if there was an error in filling it. */
-static int reply_end(struct sk_buff *reply, struct genl_info *info, int err)
-{
-	if (err) {
-		nlmsg_free(reply);
-		return err;
-	}
-	nlmsg_end(reply, nlmsg_hdr(reply));
-	return genlmsg_reply(reply, info);
-}
-
-static void *dump_begin(const struct dump *dump)
-{
-	const struct nlmsghdr *request = dump->cb->nlh;
-
-	return genlmsg_put(dump->skb, NETLINK_CB(dump->cb->skb).portid, request->nlmsg_seq, &family,
-			   NLM_F_MULTI, ((struct genlmsghdr *)nlmsg_data(request))->cmd);
-}
-
-static int dump_end(const struct dump *dump, void *header, int err)
-{
-	if (err)
-		genlmsg_cancel(dump->skb, header);
-	else
-		genlmsg_end(dump->skb, header);
-	return err;
-}
-
-/* A full buffer is not an error, unless not even one message fitted. */
-static int dump_result(const struct sk_buff *skb, int err)
-{
-	return err == -EMSGSIZE && skb->len ? skb->len : err;
-}
+#include "netlink-request.h"
 
 static int start_watch(struct mutastat_watch *watch, struct sk_buff *skb, struct genl_info *info)
 {
@@ -190,7 +101,6 @@ int mutastat_nl_watch_del_doit(struct sk_buff *skb, struct genl_info *info)
 int mutastat_nl_watch_get_doit(struct sk_buff *skb, struct genl_info *info)
 {
 	struct mutastat_watch *watch = find_watch(skb, info->attrs, NEED_READ, info->extack);
-	bool brief = info->attrs[MUTASTAT_A_WATCH_BRIEF];
 	struct sk_buff *reply;
 	int err = -ENOMEM;
 
@@ -198,7 +108,7 @@ int mutastat_nl_watch_get_doit(struct sk_buff *skb, struct genl_info *info)
 		return PTR_ERR(watch);
 	reply = reply_begin(info, mutastat_nl_watch_size(watch));
 	if (reply)
-		err = reply_end(reply, info, mutastat_nl_put_watch(reply, watch, brief));
+		err = reply_end(reply, info, mutastat_nl_put_watch(reply, watch, info->attrs));
 	mutastat_watch_put(watch);
 	return err;
 }
@@ -222,15 +132,12 @@ static int dump_watch(const struct dump *dump, struct mutastat_watch *watch)
 	struct nlattr **tb = compat_genl_dump_attrs(dump->cb);
 	void *header;
 
-	if (tb && tb[MUTASTAT_A_WATCH_ID] && nla_get_u32(tb[MUTASTAT_A_WATCH_ID]) != watch->id)
-		return 0;
-	if (!pid_vnr(watch->pid) || !mutastat_may_read(mutastat_nl_opener(dump->cb->skb), watch))
+	if (!is_dumped(dump->cb, watch))
 		return 0;
 	header = dump_begin(dump);
 	if (!header)
 		return -EMSGSIZE;
-	return dump_end(dump, header,
-			mutastat_nl_put_watch(dump->skb, watch, tb && tb[MUTASTAT_A_WATCH_BRIEF]));
+	return dump_end(dump, header, mutastat_nl_put_watch(dump->skb, watch, tb));
 }
 
 int mutastat_nl_watch_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
@@ -315,98 +222,7 @@ int mutastat_nl_thread_get_dumpit(struct sk_buff *skb, struct netlink_callback *
 	return dump_result(skb, err);
 }
 
-static int reply_u64(struct genl_info *info, int type, u64 value)
-{
-	struct sk_buff *reply = reply_begin(info, nla_total_size_64bit(sizeof(value)));
-
-	return reply ? reply_end(reply, info,
-				 nla_put_u64_64bit(reply, type, value, MUTASTAT_A_WATCH_PAD)) :
-		       -ENOMEM;
-}
-
-int mutastat_nl_watch_subscribe_doit(struct sk_buff *skb, struct genl_info *info)
-{
-	struct mutastat_watch *watch;
-	u64 sequence;
-	int err;
-
-	if (GENL_REQ_ATTR_CHECK(info, MUTASTAT_A_WATCH_OWNER_FD))
-		return -EINVAL;
-	watch = find_watch(skb, info->attrs, NEED_READ, info->extack);
-	if (IS_ERR(watch))
-		return PTR_ERR(watch);
-	sequence = READ_ONCE(watch->events.next);
-	err = mutastat_device_follow(nla_get_u32(info->attrs[MUTASTAT_A_WATCH_OWNER_FD]), watch,
-				     sequence);
-	mutastat_watch_put(watch);
-	if (err == -EBADF || err == -EBUSY)
-		GENL_SET_ERR_MSG(info, "owner-fd must be a descriptor of /dev/mutastat that follows no watch yet");
-	return err ?: reply_u64(info, MUTASTAT_A_WATCH_SEQUENCE, sequence);
-}
-
-static int get_sequence(struct sk_buff *skb, struct genl_info *info, bool of_records)
-{
-	struct mutastat_watch *watch = find_watch(skb, info->attrs, NEED_READ, info->extack);
-	u64 sequence;
-
-	if (IS_ERR(watch))
-		return PTR_ERR(watch);
-	sequence = of_records ? data_race(watch->meter.nr_records) : READ_ONCE(watch->events.next);
-	mutastat_watch_put(watch);
-	return reply_u64(info, MUTASTAT_A_EVENT_SEQUENCE, sequence);
-}
-
-int mutastat_nl_collection_get_doit(struct sk_buff *skb, struct genl_info *info)
-{
-	return get_sequence(skb, info, true);
-}
-
-int mutastat_nl_event_get_doit(struct sk_buff *skb, struct genl_info *info)
-{
-	return get_sequence(skb, info, false);
-}
-
-static int dump_event(u64 sequence, const struct mutastat_event *event, void *arg)
-{
-	const struct dump *dump = arg;
-	void *header = dump_begin(dump);
-
-	if (!header || dump_end(dump, header, mutastat_nl_put_event(dump->skb, sequence, event)))
-		return -EMSGSIZE;
-	DUMP_KEY(dump->cb) = sequence + 1;
-	return 0;
-}
-
-static int dump_events(struct sk_buff *skb, struct netlink_callback *cb,
-		       int (*visit_all)(struct mutastat_watch *, u64, mutastat_event_visitor *, void *))
-{
-	struct nlattr **tb = compat_genl_dump_attrs(cb);
-	struct mutastat_watch *watch = find_watch(cb->skb, tb, NEED_READ, cb->extack);
-	struct dump dump = { skb, cb };
-	u64 first = DUMP_KEY(cb);
-	int err;
-
-	BUILD_BUG_ON((int)MUTASTAT_A_EVENT_ID != (int)MUTASTAT_A_WATCH_ID);
-	if (IS_ERR(watch))
-		return PTR_ERR(watch);
-	if (!first && tb[MUTASTAT_A_EVENT_SEQUENCE])
-		first = nla_get_u64(tb[MUTASTAT_A_EVENT_SEQUENCE]);
-	err = visit_all(watch, first, dump_event, &dump);
-	mutastat_watch_put(watch);
-	return dump_result(skb, err);
-}
-
-int mutastat_nl_collection_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
-{
-	return dump_events(skb, cb, mutastat_snapshot_collections);
-}
-
-int mutastat_nl_event_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
-{
-	return dump_events(skb, cb, mutastat_snapshot_events);
-}
-
-static struct genl_family family __ro_after_init = {
+struct genl_family mutastat_nl_family __ro_after_init = {
 	.name = MUTASTAT_FAMILY_NAME,
 	.version = MUTASTAT_FAMILY_VERSION,
 	.netnsok = true,
@@ -418,10 +234,10 @@ static struct genl_family family __ro_after_init = {
 
 int __init mutastat_netlink_init(void)
 {
-	return genl_register_family(&family);
+	return genl_register_family(&mutastat_nl_family);
 }
 
 void mutastat_netlink_exit(void)
 {
-	genl_unregister_family(&family);
+	genl_unregister_family(&mutastat_nl_family);
 }

@@ -37,10 +37,8 @@ static struct mutastat_moment identify(struct mutastat_watch *watch,
 	identity->pinned = !watch->owner;
 	memcpy(identity->comm, watch->target.comm, sizeof(identity->comm));
 	identity->description = watch->description;
-	identity->description.blind |= watch->capped_blind;
+	identity->description.blind = mutastat_watch_blind(watch);
 	identity->self_reported = READ_ONCE(watch->spans.self_reported);
-	if (identity->self_reported && !watch->description.profile[0])
-		identity->description.blind = 0;
 	identity->start_ns = mutastat_timestamp(&watch->start, &now, watch->start.cycles);
 	identity->elapsed_ns = sub_or_zero(now.ns, watch->start.ns);
 	return now;
@@ -55,16 +53,10 @@ void mutastat_identify(struct mutastat_watch *watch, struct mutastat_identity *i
 
 static void read_roles(struct mutastat_watch *watch, struct mutastat_usage *roles, u32 blind)
 {
-	u64 cycles[NR_CPU_LANES];
-	int lane, role;
+	u64 cycles[__MUTASTAT_ROLE_MAX];
+	int role;
 
 	mutastat_meter_cycles(watch, cycles);
-	roles[MUTASTAT_ROLE_MUTATOR].cycles = cycles[LANE_MUTATOR];
-	roles[MUTASTAT_ROLE_JIT].cycles = cycles[LANE_JIT];
-	roles[MUTASTAT_ROLE_SERVICE].cycles = cycles[LANE_SERVICE];
-	for (lane = LANE_GC_IDLE; lane <= LANE_GC_LAST; lane++)
-		roles[MUTASTAT_ROLE_GC].cycles += cycles[lane];
-
 	mutastat_threads_fold(watch);
 	raw_spin_lock_irq(&watch->lock);
 	for (role = 0; role <= MUTASTAT_ROLE_MAX; role++) {
@@ -72,19 +64,22 @@ static void read_roles(struct mutastat_watch *watch, struct mutastat_usage *role
 		roles[role].role = role;
 		roles[role].threads = watch->exited ? watch->threads.most_by_role[role] :
 						      watch->threads.by_role[role];
-		roles[role].cpu_ns = mutastat_cycles_to_ns(roles[role].cycles);
+		roles[role].cycles = cycles[role];
+		roles[role].cpu_ns = mutastat_cycles_to_ns(cycles[role]);
 		roles[role].account = watch->threads.accounts[role];
 	}
 	raw_spin_unlock_irq(&watch->lock);
 }
 
-static struct mutastat_intervals intervals_of(const struct mutastat_tally *tally, bool valid)
+/* With one more that has lasted @open so far, unless that is 0. */
+static struct mutastat_intervals intervals_of(const struct mutastat_histogram *finished, u64 open,
+					      bool valid)
 {
 	return (struct mutastat_intervals){
 		.valid = valid,
-		.count = tally->count,
-		.total_ns = mutastat_cycles_to_ns(tally->total_cycles),
-		.max_ns = mutastat_cycles_to_ns(tally->max_cycles),
+		.count = finished->count + !!open,
+		.total_ns = mutastat_cycles_to_ns(finished->sum + open),
+		.max_ns = mutastat_cycles_to_ns(max(finished->max, open)),
 	};
 }
 
@@ -110,18 +105,17 @@ static void read_spans(struct mutastat_watch *watch, struct mutastat_snapshot *s
 {
 	const struct mutastat_spans *spans = &watch->spans;
 	u32 blind = snapshot->identity.description.blind;
-	struct mutastat_tally pauses;
 	unsigned int i;
+	u64 open = 0;
 
 	raw_spin_lock_irq(&watch->lock);
-	pauses = spans->pauses;
 	if (spans->pause.depth && watch->exited)
 		snapshot->final_pause_ns =
 			mutastat_cycles_to_ns(sub_or_zero(watch->end.cycles, spans->pause.start));
 	else if (spans->pause.depth)
-		mutastat_tally_add(&pauses, sub_or_zero(mutastat_now(), spans->pause.start));
-	snapshot->pauses = intervals_of(&pauses, !(blind & MUTASTAT_BLIND_PAUSES));
-	snapshot->stalls = intervals_of(&spans->stalls, !(blind & MUTASTAT_BLIND_STALLS));
+		open = sub_or_zero(mutastat_now(), spans->pause.start);
+	snapshot->pauses = intervals_of(&spans->pauses, open, !(blind & MUTASTAT_BLIND_PAUSES));
+	snapshot->stalls = intervals_of(&spans->stalls, 0, !(blind & MUTASTAT_BLIND_STALLS));
 	snapshot->collection_pauses = spans->collection_pauses;
 	for (i = 0; i < spans->count; i++)
 		snapshot->phases[i] = phase_of(&spans->table[i], &spans->phases[i]);
@@ -217,6 +211,7 @@ static void read_history(struct mutastat_watch *watch, struct mutastat_snapshot 
 	snapshot->quantum_ns = watch->capacity.coarse_ns ?:
 			       mutastat_cycles_to_ns(1ULL << mutastat_clock.quantum_shift);
 	snapshot->sample_period_ns = meter->sample_period_ns;
+	snapshot->epoch_ns = meter->epoch_ns;
 	snapshot->goal_ppm = meter->collections.goal_ppm;
 	snapshot->collections = meter->collections.count;
 	if (snapshot->identity.description.blind & MUTASTAT_BLIND_COLLECTOR)
@@ -225,15 +220,6 @@ static void read_history(struct mutastat_watch *watch, struct mutastat_snapshot 
 	if (meter->nr_records)
 		snapshot->last_collection =
 			period_of(watch, &meter->records[(meter->nr_records - 1) % NR_RECORDS]);
-}
-
-/* Whether the collector's CPU time is unavailable, and so are samples and records. */
-static bool is_collector_unseen(struct mutastat_watch *watch)
-{
-	struct mutastat_identity identity;
-
-	identify(watch, &identity);
-	return identity.description.blind & MUTASTAT_BLIND_COLLECTOR;
 }
 
 /* Visits the events still kept from number @first on, until @visit returns nonzero. */
@@ -245,11 +231,12 @@ int mutastat_snapshot_events(struct mutastat_watch *watch, u64 first,
 	int ret = 0;
 
 	mutex_lock(&watch->mutex);
-	unseen = is_collector_unseen(watch);
+	unseen = mutastat_watch_blind(watch) & MUTASTAT_BLIND_COLLECTOR;
 	mutex_unlock(&watch->mutex);
 	for (; !ret && mutastat_event_get(watch, &first, &event); first++) {
-		translate(watch, &event);
-		if (event.type >= EVENT_COLLECTION)
+		if (event.type <= EVENT_SAMPLE)
+			translate(watch, &event);
+		if (event.type == EVENT_COLLECTION || event.type == EVENT_SAMPLE)
 			event.period.unseen = unseen;
 		ret = visit(first, &event, arg);
 	}
@@ -267,7 +254,7 @@ int mutastat_snapshot_collections(struct mutastat_watch *watch, u64 first,
 
 	mutex_lock(&watch->mutex);
 	mutastat_meter_flush(watch);
-	unseen = is_collector_unseen(watch);
+	unseen = mutastat_watch_blind(watch) & MUTASTAT_BLIND_COLLECTOR;
 	first = max(first, sub_or_zero(meter->nr_records, NR_RECORDS));
 	for (; !ret && first < meter->nr_records; first++) {
 		event.period = period_of(watch, &meter->records[first % NR_RECORDS]);

@@ -57,6 +57,7 @@ struct mutastat_snapshot {
 	struct mutastat_quota quota;	/* throttled while watched */
 	u64 quantum_ns;
 	u64 sample_period_ns;
+	u64 epoch_ns;
 	u32 goal_ppm;
 	u64 collections;
 	/* Each has no end unless it is valid. */
@@ -85,6 +86,29 @@ struct mutastat_thread_snapshot {
 	unsigned int nr_phases;
 	struct mutastat_phase phases[MUTASTAT_MAX_SPANS];
 };
+
+struct mutastat_timeline_snapshot {
+	unsigned int count;
+	struct mutastat_series_snapshot series[NR_SERIES];
+};
+
+#define NR_QUANTILES 4
+
+struct mutastat_distribution {
+	u32 interval;
+	u64 count;
+	u64 total_ns;
+	u64 max_ns;
+	u64 quantiles_ns[NR_QUANTILES];		/* 50, 90, 99 and 99.9% */
+	unsigned int nr_buckets;		/* those that are not empty */
+	u64 midpoints_ns[MUTASTAT_BUCKETS];
+	u64 counts[MUTASTAT_BUCKETS];
+	struct mutastat_histogram scratch;
+};
+
+struct mutastat_timeline_snapshot *mutastat_snapshot_timeline(struct mutastat_watch *watch);
+bool mutastat_snapshot_distribution(struct mutastat_watch *watch, enum mutastat_interval interval,
+				    struct mutastat_distribution *out);
 
 typedef int mutastat_thread_visitor(const struct mutastat_thread_snapshot *thread, void *arg);
 

@@ -72,8 +72,8 @@ void mutastat_spans_clear_maxima(struct mutastat_watch *watch)
 	unsigned int i;
 
 	raw_spin_lock_irq(&watch->lock);
-	spans->pauses.max_cycles = 0;
-	spans->stalls.max_cycles = 0;
+	spans->pauses.max = 0;
+	spans->stalls.max = 0;
 	for (i = 0; i < spans->count; i++)
 		spans->phases[i].max = 0;
 	raw_spin_unlock_irq(&watch->lock);
@@ -147,7 +147,7 @@ static void pause_put(struct mutastat_watch *watch, u64 now)
 
 	if (--spans->pause.depth)
 		return;
-	mutastat_tally_add(&spans->pauses, sub_or_zero(now, spans->pause.start));
+	mutastat_histogram_add(&spans->pauses, sub_or_zero(now, spans->pause.start));
 	spans->collection_pauses += spans->pause.collection;
 	if (!spans->pause.marked)
 		return;
@@ -183,7 +183,7 @@ static void stall_ended(struct mutastat_thread *thread, const struct mutastat_sp
 {
 	struct mutastat_watch *watch = thread->watch;
 
-	mutastat_tally_add(&watch->spans.stalls, duration);
+	mutastat_histogram_add(&watch->spans.stalls, duration);
 	if (!mutastat_events_wanted(&watch->events))
 		return;
 	mutastat_event_add_locked(watch, &(struct mutastat_event){

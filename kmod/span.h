@@ -5,6 +5,7 @@
 #include <linux/list.h>
 #include <linux/mutastat_device.h>
 
+#include "core/histogram.h"
 #include "marks.h"
 
 #define MAX_OPEN_SPANS	8
@@ -41,12 +42,6 @@ struct mutastat_activity {
 	u8 generation;
 };
 
-struct mutastat_tally {
-	u64 count;
-	u64 total_cycles;
-	u64 max_cycles;
-};
-
 /* A watch's spans. All is under its lock, except that the worker takes from @marks. */
 struct mutastat_spans {
 	unsigned int count;
@@ -65,7 +60,7 @@ struct mutastat_spans {
 		struct list_head threads;
 	} pause;
 
-	struct mutastat_tally pauses, stalls;
+	struct mutastat_histogram pauses, stalls;
 	u64 collection_pauses;
 	u64 next_collection_id;
 	u8 collection_kind;	/* of the one in progress */
@@ -87,13 +82,6 @@ struct mutastat_action {
 	u8 kind;
 	u64 id;
 };
-
-static inline void mutastat_tally_add(struct mutastat_tally *tally, u64 cycles)
-{
-	tally->count++;
-	tally->total_cycles += cycles;
-	tally->max_cycles = max(tally->max_cycles, cycles);
-}
 
 static inline void mutastat_phase_add(struct mutastat_phase_counters *sum,
 				      const struct mutastat_phase_counters *more)

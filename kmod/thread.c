@@ -143,6 +143,17 @@ static void step_lanes(const struct mutastat_thread *thread, u64 *lanes, u64 ste
 		lanes[LANE_PAUSING] += step;
 }
 
+static void end_state(struct mutastat_thread *thread, struct mutastat_cpu *cpu, u64 now)
+{
+	if (thread->record.state == THREAD_RUNNING) {
+		mutastat_cpu_add_length(cpu, LENGTHS_SLICES, now - thread->since);
+		cpu->lanes[LANE_SWITCHES]++;
+	} else if (thread->record.state == THREAD_WAITING) {
+		mutastat_cpu_add_length(cpu, LENGTHS_WAITS, now - thread->since);
+	}
+	thread->since = now;
+}
+
 static bool move(struct mutastat_thread *thread, enum mutastat_state state, u64 now)
 {
 	struct mutastat_cpu *cpu = mutastat_cpu_at(thread->cpus, now);
@@ -155,7 +166,7 @@ static bool move(struct mutastat_thread *thread, enum mutastat_state state, u64 
 	WRITE_ONCE(thread->cycles, state == THREAD_RUNNING ? cycles - now : cycles);
 
 	if (state != thread->record.state)
-		thread->since = now;
+		end_state(thread, cpu, now);
 	if (thread->record.state == THREAD_SLEEPING)
 		thread->woken = now;
 

@@ -66,6 +66,7 @@ static void worker(struct work_struct *work)
 	} else {
 		busy = mutastat_meter_run(watch);
 	}
+	mutastat_series_announce(watch);
 	mutastat_threads_reap(watch);
 	busy |= READ_ONCE(watch->threads.missing);
 	mutex_unlock(&watch->mutex);
@@ -182,6 +183,7 @@ struct mutastat_watch *mutastat_watch_alloc(const struct file *opener, pid_t nr,
 	mutastat_spans_init(&watch->spans);
 	mutastat_capacity_init(&watch->capacity);
 	mutastat_meter_init(&watch->meter);
+	mutastat_series_init(&watch->history);
 	init_waitqueue_head(&watch->events.readers);
 	return watch;
 
@@ -240,7 +242,7 @@ static int attach(struct mutastat_watch *watch)
 	watch->start = mutastat_moment_now();
 	watch->cells.origin = watch->start.cycles;
 	watch->meter.collections.sampled.time = watch->start.cycles;
-	mutastat_meter_schedule_sample(watch);
+	mutastat_meter_schedule(watch);
 	restart_curves(watch);
 	kref_get(&watch->refs);
 	hash_add_rcu(mutastat_watch_table, &watch->node, (unsigned long)watch->pid);
@@ -248,6 +250,7 @@ static int attach(struct mutastat_watch *watch)
 	smp_mb();
 	err = mutastat_threads_attach(watch);
 	mutastat_capacity_update(watch);
+	mutastat_series_sample(watch);
 	mutex_unlock(&watch->mutex);
 	return err;
 }
@@ -380,4 +383,5 @@ void mutastat_watch_reset(struct mutastat_watch *watch, const struct mutastat_wi
 	restart_curves(watch);
 	mutastat_phases_update(watch->pid);
 	mutastat_spans_clear_maxima(watch);
+	mutastat_cells_clear_maxima(&watch->cells);
 }

@@ -11,6 +11,7 @@
 #include "meter.h"
 #include "probe.h"
 #include "rules.h"
+#include "series.h"
 #include "thread.h"
 
 #define WATCH_TABLE_BITS 10
@@ -68,6 +69,7 @@ struct mutastat_watch {
 	struct mutastat_window_list windows;
 	struct mutastat_capacity capacity;
 	struct mutastat_meter meter;
+	struct mutastat_history history;
 };
 
 extern DECLARE_HASHTABLE(mutastat_watch_table, WATCH_TABLE_BITS);
@@ -76,6 +78,14 @@ extern DECLARE_HASHTABLE(mutastat_watch_table, WATCH_TABLE_BITS);
 #define for_each_watch_of(watch, tgid)							\
 	hash_for_each_possible_rcu(mutastat_watch_table, watch, node, (unsigned long)(tgid))	\
 		for_each_if((watch)->pid == (tgid))
+
+/* What cannot be seen. A program that describes itself hides nothing. Needs the mutex. */
+static inline u32 mutastat_watch_blind(const struct mutastat_watch *watch)
+{
+	if (READ_ONCE(watch->spans.self_reported) && !watch->description.profile[0])
+		return 0;
+	return watch->description.blind | watch->capped_blind;
+}
 
 struct mutastat_watch *mutastat_watch_alloc(const struct file *opener, pid_t nr,
 					    struct netlink_ext_ack *extack);

@@ -40,6 +40,8 @@ void mutastat_curves_init(struct mutastat_curves *curves, const struct mutastat_
 	curves->period_load = (struct mutastat_load){};
 	curves->held_quanta = 0;
 	curves->held_paused_quanta = 0;
+	memset(curves->earlier, 0, sizeof(curves->earlier));
+	memset(curves->last_epoch_lost, 0, sizeof(curves->last_epoch_lost));
 	mutastat_pauses_init(&curves->pauses, &curves->windows);
 	for (curve = 0; curve < MUTASTAT_NR_CURVES; curve++)
 		mutastat_grid_init(&curves->grids[curve], &curves->windows, quantum_shift);
@@ -202,31 +204,67 @@ void mutastat_curves_advance(struct mutastat_curves *curves, u64 quanta,
 	gather(curves, quanta, &rest, cpus);
 }
 
-static void read_window(struct mutastat_curves *curves, unsigned int window, u64 now, u64 paused,
-			struct mutastat_point *points)
+/* This epoch's worst windows of one length. Returns whether the pause curve's is exact. */
+static bool find_worst(struct mutastat_curves *curves, unsigned int window, u64 now, u64 paused,
+		       struct mutastat_worst *worst)
 {
-	u64 length = curves->windows.ticks[window];
-	struct mutastat_worst exact, worst;
+	struct mutastat_worst exact, rounded;
 	bool is_exact;
 	int curve;
 
 	is_exact = mutastat_pauses_worst(&curves->pauses, window, now, paused, &exact);
 	for (curve = 0; curve < MUTASTAT_NR_CURVES; curve++) {
+		/* No curve is above the pause curve, whose edges are not rounded. */
+		worst[curve] = exact;
+		if (curve == MUTASTAT_CURVE_PAUSE && is_exact)
+			continue;
+		rounded = mutastat_grid_worst(&curves->grids[curve], window, now, paused);
+		mutastat_worst_offer(&worst[curve], rounded.lost, rounded.end);
+	}
+	return is_exact;
+}
+
+/* Ends an epoch, so that the one before it no longer counts as recent. */
+void mutastat_curves_new_epoch(struct mutastat_curves *curves)
+{
+	u64 now = curves->in_pause ? curves->pause_start : curves->now;
+	struct mutastat_worst worst[MUTASTAT_NR_CURVES];
+	unsigned int window;
+	int curve;
+
+	for (window = 0; window < curves->windows.count; window++) {
+		find_worst(curves, window, now, 0, worst);
+		for (curve = 0; curve < MUTASTAT_NR_CURVES; curve++) {
+			mutastat_worst_offer(&curves->earlier[window][curve], worst[curve].lost,
+					     worst[curve].end);
+			curves->last_epoch_lost[window][curve] = worst[curve].lost;
+		}
+	}
+	mutastat_pauses_forget_worst(&curves->pauses);
+	for (curve = 0; curve < MUTASTAT_NR_CURVES; curve++)
+		mutastat_grid_forget_worst(&curves->grids[curve]);
+}
+
+static void read_window(struct mutastat_curves *curves, unsigned int window, u64 now, u64 paused,
+			struct mutastat_point *points)
+{
+	struct mutastat_worst epoch[MUTASTAT_NR_CURVES];
+	bool is_exact = find_worst(curves, window, now, paused, epoch);
+	u64 length = curves->windows.ticks[window];
+	int curve;
+
+	for (curve = 0; curve < MUTASTAT_NR_CURVES; curve++) {
+		u64 recent = max(epoch[curve].lost, curves->last_epoch_lost[window][curve]);
+		struct mutastat_worst worst = curves->earlier[window][curve];
 		bool of_pauses = curve == MUTASTAT_CURVE_PAUSE;
 
 		if (!of_pauses && length >> curves->quantum_shift < curves->coarse_quanta)
 			continue;
-		/* No curve is above the pause curve, whose edges are not rounded. */
-		worst = exact;
-		if (!of_pauses || !is_exact) {
-			struct mutastat_worst rounded;
-
-			rounded = mutastat_grid_worst(&curves->grids[curve], window, now, paused);
-			mutastat_worst_offer(&worst, rounded.lost, rounded.end);
-		}
+		mutastat_worst_offer(&worst, epoch[curve].lost, epoch[curve].end);
 		points[curve].valid = true;
 		points[curve].approximate = of_pauses && !is_exact;
 		points[curve].mmu_ppm = MUTASTAT_PPM - ppm_of(worst.lost, length);
+		points[curve].recent_ppm = MUTASTAT_PPM - ppm_of(recent, length);
 		points[curve].start = sub_or_zero(worst.end, length);
 	}
 }

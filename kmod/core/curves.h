@@ -25,6 +25,7 @@ struct mutastat_point {
 	bool approximate;
 	u32 mmu_ppm;
 	u32 bmu_ppm;
+	u32 recent_ppm;		/* the MMU of this epoch and the one before */
 	u64 start;
 };
 
@@ -48,6 +49,10 @@ struct mutastat_curves {
 	u64 held_quanta, held_paused_quanta;
 	u32 held_loss[MUTASTAT_NR_CURVES];
 
+	/* The pauses and the grids keep this epoch's worst windows, and these the rest. */
+	struct mutastat_worst earlier[MUTASTAT_MAX_WINDOWS][MUTASTAT_NR_CURVES];
+	u64 last_epoch_lost[MUTASTAT_MAX_WINDOWS][MUTASTAT_NR_CURVES];
+
 	struct mutastat_pauses pauses;
 	struct mutastat_grid grids[MUTASTAT_NR_CURVES];
 };
@@ -58,6 +63,7 @@ void mutastat_curves_pause_begin(struct mutastat_curves *curves, u64 time);
 void mutastat_curves_pause_end(struct mutastat_curves *curves, u64 time);
 void mutastat_curves_advance(struct mutastat_curves *curves, u64 quanta,
 			     const struct mutastat_load *load, unsigned int cpus);
+void mutastat_curves_new_epoch(struct mutastat_curves *curves);
 void mutastat_curves_read(struct mutastat_curves *curves, bool with_open_pause,
 			  struct mutastat_point points[][MUTASTAT_NR_CURVES]);
 

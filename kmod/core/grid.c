@@ -183,7 +183,7 @@ static u64 lost_since(const struct mutastat_grid *grid, unsigned int k, u64 star
  * mutastat_grid_worst() - the worst window so far, in ticks
  * @grid: the curve
  * @window: the index of the window's length
- * @now: at least that length, and no earlier than the end of what was fed
+ * @now: no earlier than the end of what was fed
  * @paused: how many ticks before @now were wholly lost and not fed
  *
  * Return: the window's loss and end.
@@ -192,6 +192,7 @@ struct mutastat_worst mutastat_grid_worst(struct mutastat_grid *grid, unsigned i
 					  u64 now, u64 paused)
 {
 	u64 length = grid->windows->ticks[window];
+	u64 start = sub_or_zero(now, length);
 	unsigned int k = grid->level_of[window];
 	struct mutastat_worst worst;
 
@@ -199,6 +200,6 @@ struct mutastat_worst mutastat_grid_worst(struct mutastat_grid *grid, unsigned i
 	worst.lost = mul_u64_u64_div_u64(grid->worst[window].lost, length,
 					 (u64)grid->steps[window] << MUTASTAT_LOSS_SHIFT);
 	worst.end = grid->worst[window].end << (grid->quantum_shift + 2 * k);
-	mutastat_worst_offer(&worst, min(length, paused + lost_since(grid, k, now - length)), now);
+	mutastat_worst_offer(&worst, min(length, paused + lost_since(grid, k, start)), now);
 	return worst;
 }

@@ -57,4 +57,9 @@ static inline void mutastat_grid_feed(struct mutastat_grid *grid, u64 quanta, u3
 		mutastat_grid_feed_slowly(grid, quanta, loss);
 }
 
+static inline void mutastat_grid_forget_worst(struct mutastat_grid *grid)
+{
+	memset(grid->worst, 0, sizeof(grid->worst));
+}
+
 #endif

@@ -65,7 +65,7 @@ void mutastat_pauses_add(struct mutastat_pauses *pauses, u64 start, u64 end)
  * mutastat_pauses_worst() - the worst window so far
  * @pauses: the curve
  * @window: the index of the window's length
- * @now: at least that length, and no earlier than the last pause's end
+ * @now: no earlier than the last pause's end
  * @paused: the length of a pause in progress at @now
  * @worst: the result
  *
@@ -76,11 +76,9 @@ bool mutastat_pauses_worst(const struct mutastat_pauses *pauses, unsigned int wi
 			   u64 now, u64 paused, struct mutastat_worst *worst)
 {
 	u64 length = pauses->windows->ticks[window];
-	u64 oldest = pauses->oldest[window];
+	u64 oldest = pauses->oldest[window], start = sub_or_zero(now, length);
 
 	*worst = pauses->worst[window];
-	if (paused)
-		mutastat_worst_offer(worst, min(length, paused +
-				     paused_since(pauses, &oldest, now - length)), now);
+	mutastat_worst_offer(worst, min(length, paused + paused_since(pauses, &oldest, start)), now);
 	return !(pauses->overfull & 1U << window);
 }

@@ -25,4 +25,9 @@ void mutastat_pauses_add(struct mutastat_pauses *pauses, u64 start, u64 end);
 bool mutastat_pauses_worst(const struct mutastat_pauses *pauses, unsigned int window,
 			   u64 now, u64 paused, struct mutastat_worst *worst);
 
+static inline void mutastat_pauses_forget_worst(struct mutastat_pauses *pauses)
+{
+	memset(pauses->worst, 0, sizeof(pauses->worst));
+}
+
 #endif

@@ -17,6 +17,8 @@ definitions:
   - { name: max-probes, type: const, value: 128 }
   - { name: max-actions, type: const, value: 8 }
   - { name: max-spans, type: const, value: 64 }
+  - { name: max-own-series, type: const, value: 8 }
+  - { name: bins, type: const, value: 1000 }
   - { name: max-cpus, type: const, value: 8192 }
   - { name: max-name-len, type: const, value: 63 }
   - { name: max-text-len, type: const, value: 255 }
@@ -91,6 +93,20 @@ definitions:
         doc: The runtime can stall threads unseen.
       - name: queues
         doc: The runtime queues its tasks out of the kernel's sight.
+  -
+    name: style
+    type: enum
+    render-max: true
+    entries:
+      - name: counter
+        doc: Spreads each value over its bins, and folds by sum.
+      - name: sampled
+        doc: Sets the bins that it touches, and folds by mean.
+  -
+    name: interval
+    type: enum
+    render-max: true
+    entries: [ pauses, stalls, slices, waits ]
   -
     name: clock
     type: enum
@@ -250,8 +266,65 @@ attribute-sets:
       - { name: mean, type: u32, doc: The mutator's share over ten samples. }
       - { name: average, type: u32, doc: Its decaying average. }
   -
+    name: series
+    doc: |
+      One series of the timeline. The module's own are mutator_cpu_ns,
+      gc_cpu_ns, jit_cpu_ns, service_cpu_ns, pause_ns, stall_ns, switches,
+      threads and rss_bytes, less those that are unavailable.
+    attributes:
+      - { name: pad, type: pad }
+      - { name: id, type: u32, doc: The watch. }
+      - { name: from-ns, type: u64, doc: Since the watch began; 0 by default. }
+      - { name: to-ns, type: u64, doc: The same; now by default. }
+      - { name: name, type: string }
+      - { name: style, type: u32, enum: style }
+      - { name: self-reported, type: flag }
+      - { name: capacity, type: u64, doc: "Of a second, if it is smoothed." }
+      - { name: bin-ns, type: u64 }
+      - { name: first-bin, type: u32 }
+      - name: bins
+        type: binary
+        sub-type: u64
+        doc: Those that the range touches. All ones is a bin that was never set.
+      - { name: total, type: u64, doc: "The sum, or mean, of the whole series." }
+      - { name: value, type: u64, doc: "The same in the range, edges pro rata." }
+  -
+    name: timeline-news
+    attributes:
+      - { name: pad, type: pad }
+      - { name: bin-ns, type: u64 }
+      - { name: folds, type: u32, doc: How many there have been in all. }
+      - { name: first-bin, type: u32, doc: The earliest that is new or changed. }
+      - { name: completed, type: u32, doc: How many bins are complete. }
+  -
+    name: distribution
+    doc: |
+      Finished intervals, in 16 buckets an octave. Quantiles are buckets'
+      midpoints. The maximum is since the last reset.
+    attributes:
+      - { name: pad, type: pad }
+      - { name: id, type: u32, doc: The watch. }
+      - name: wanted
+        type: u32
+        enum: interval
+        enum-as-flags: true
+        doc: All four by default.
+      - { name: interval, type: u32, enum: interval }
+      - { name: count, type: u64 }
+      - { name: total-ns, type: u64 }
+      - { name: max-ns, type: u64 }
+      - { name: p50-ns, type: u64 }
+      - { name: p90-ns, type: u64 }
+      - { name: p99-ns, type: u64 }
+      - { name: p999-ns, type: u64 }
+      - name: midpoints-ns
+        type: binary
+        sub-type: u64
+        doc: Of the buckets that are not empty, ascending.
+      - { name: counts, type: binary, sub-type: u64 }
+  -
     name: event
-    doc: Exactly one of pause, stall, collection and sample is present.
+    doc: Exactly one of the nests is present.
     attributes:
       - { name: pad, type: pad }
       - { name: id, type: u32, doc: The watch. }
@@ -264,6 +337,8 @@ attribute-sets:
       - { name: stall, type: nest, nested-attributes: stall }
       - { name: collection, type: nest, nested-attributes: period }
       - { name: sample, type: nest, nested-attributes: period }
+      - { name: fold, type: nest, nested-attributes: timeline-news }
+      - { name: bins, type: nest, nested-attributes: timeline-news }
   -
     name: point
     doc: One curve at one window length.
@@ -273,6 +348,9 @@ attribute-sets:
       - { name: bmu, type: u32 }
       - { name: start-ns, type: u64, doc: When the worst window began. }
       - { name: approximate, type: flag }
+      - name: recent-mmu
+        type: u32
+        doc: Over the windows that ended in this epoch or the one before.
   -
     name: mmu
     attributes:
@@ -352,6 +430,13 @@ attribute-sets:
       - { name: last-collection, type: nest, nested-attributes: period }
       - { name: last-sample, type: nest, nested-attributes: period }
       - { name: sequence, type: u64, doc: Of the next event. }
+      - { name: epoch-ns, type: u64, doc: For recent-mmu; a minute by default. }
+      - name: lean
+        type: flag
+        doc: Reply without rules, probes, phases and the longest pauses.
+      - name: timeline
+        type: flag
+        doc: Also make events of the timeline's folds and completed bins.
   -
     name: thread
     attributes:
@@ -378,7 +463,8 @@ operations:
         request:
           attributes: [ pid, owner-fd, pinned, profile, label, blind,
                         blind-reason, cpus, window-ns, rule, probe,
-                        sample-period-ns, goal ]
+                        sample-period-ns, goal,
+                        epoch-ns ]
         reply:
           attributes: [ id ]
     -
@@ -390,14 +476,15 @@ operations:
       do:
         request:
           attributes: [ id, profile, label, blind, blind-reason, cpus,
-                        window-ns, rule, probe, sample-period-ns, goal ]
+                        window-ns, rule, probe, sample-period-ns, goal,
+                        epoch-ns ]
     -
       name: watch-get
       doc: Read one watch, or dump those that the sender may read.
       attribute-set: watch
       do:
         request:
-          attributes: [ id, brief ]
+          attributes: [ id, brief, lean ]
         reply: &watch-reply
           attributes: [ id, pid, comm, pinned, owner-uid, exited, profile,
                         label, blind, blind-reason, cpus, rule, probe, clock,
@@ -406,11 +493,11 @@ operations:
                         final-pause-ns, stalls, mmu, phase, self-reported,
                         longest-pause, all-pauses, quota-ns, quota-period-ns,
                         throttled-ns, quantum-ns, sample-period-ns, goal,
-                        collections, last-collection, last-sample ]
+                        collections, last-collection, last-sample, epoch-ns ]
       dump:
         pre: mutastat-nl-watch-get-start
         request:
-          attributes: [ id, brief ]
+          attributes: [ id, brief, lean ]
         reply: *watch-reply
     -
       name: watch-reset
@@ -467,7 +554,7 @@ operations:
       attribute-set: watch
       do:
         request:
-          attributes: [ id, owner-fd ]
+          attributes: [ id, owner-fd, timeline ]
         reply:
           attributes: [ sequence ]
     -
@@ -485,4 +572,38 @@ operations:
         request:
           attributes: [ id, sequence ]
         reply:
-          attributes: [ sequence, pause, stall, collection, sample ]
+          attributes: [ sequence, pause, stall, collection, sample, fold, bins ]
+    -
+      name: series-get
+      doc: Dump a watch's timeline, or get just the width of its bins.
+      attribute-set: series
+      do:
+        request:
+          attributes: [ id, from-ns, to-ns ]
+        reply:
+          attributes: [ bin-ns ]
+      dump:
+        pre: mutastat-nl-series-get-start
+        post: mutastat-nl-series-get-done
+        request:
+          attributes: [ id, from-ns, to-ns ]
+        reply:
+          attributes: [ name, style, self-reported, capacity, bin-ns, first-bin,
+                        bins, total, value ]
+    -
+      name: distribution-get
+      doc: |
+        Get the first wanted distribution of a watch, or dump the wanted ones
+        of that watch or of all that the sender may read.
+      attribute-set: distribution
+      do:
+        request:
+          attributes: [ id, wanted ]
+        reply: &distribution-reply
+          attributes: [ id, interval, count, total-ns, max-ns, p50-ns, p90-ns,
+                        p99-ns, p999-ns, midpoints-ns, counts ]
+      dump:
+        pre: mutastat-nl-distribution-get-start
+        request:
+          attributes: [ id, wanted ]
+        reply: *distribution-reply

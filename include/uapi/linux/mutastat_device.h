@@ -117,6 +117,27 @@ struct mutastat_device_collection {
 	__u32 flag;	/* 1 if old marking is done, or a degenerated collection bootstraps it */
 };
 
+/**
+ * struct mutastat_device_value - a value for one of the program's own series
+ * @name: ends with a NUL, and is not empty
+ * @value: less than 2^63
+ * @duration_ns: it belongs to this long before now; 0 makes it a point
+ * @capacity: if not 0, a counter is smoothed to at most this much a second
+ * @style: an enum mutastat_style
+ * @reserved: 0
+ *
+ * The first value that a watch gets for a name settles its style and capacity.
+ * Past MUTASTAT_MAX_OWN_SERIES names, values are counted as lost.
+ */
+struct mutastat_device_value {
+	char name[MUTASTAT_MAX_NAME_LEN + 1];
+	__u64 value;
+	__u64 duration_ns;
+	__u64 capacity;
+	__u32 style;
+	__u32 reserved;
+};
+
 #define MUTASTAT_NO_VALUE 0xffffffffU
 
 /* The figures of the process's own watch. Ratios are in ppm, or MUTASTAT_NO_VALUE. */
@@ -147,10 +168,11 @@ struct mutastat_device_results {
 
 #define MUTASTAT_IOC_MAGIC	0xb9
 
-/* These three need no client. Marks and collections reach every watch of the process. */
+/* These four need no client. All but the first reach every watch of the process. */
 #define MUTASTAT_IOC_INFO	_IOR(MUTASTAT_IOC_MAGIC, 0, struct mutastat_device_info)
 #define MUTASTAT_IOC_MARK	_IOW(MUTASTAT_IOC_MAGIC, 1, struct mutastat_device_span)
 #define MUTASTAT_IOC_COLLECTED	_IOW(MUTASTAT_IOC_MAGIC, 7, struct mutastat_device_collection)
+#define MUTASTAT_IOC_VALUE	_IOW(MUTASTAT_IOC_MAGIC, 8, struct mutastat_device_value)
 
 /*
  * The rest fail with ENOTCONN unless the process is a client.
