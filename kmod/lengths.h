@@ -31,7 +31,7 @@ static __always_inline bool mutastat_length_is_quick(const struct mutastat_lengt
 static __always_inline void mutastat_length_add_quickly(struct mutastat_lengths *lengths, u64 length)
 {
 	lengths->sum += length;
-	lengths->buckets[mutastat_bucket_of(length)]++;
+	lengths->buckets[mutastat_bucket_of_short(length)]++;
 }
 
 void mutastat_length_add(struct mutastat_lengths *lengths, struct mutastat_long_lengths *shared,

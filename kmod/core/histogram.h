@@ -16,12 +16,19 @@ struct mutastat_histogram {
 	u64 buckets[MUTASTAT_BUCKETS];
 };
 
-/* The octave, and then the value's top five bits. */
+/* The octave, and then the top five bits of a @value below 2^60. Written for the switch hook. */
+static inline u64 mutastat_bucket_of_short(u64 value)
+{
+	unsigned int top = 63 ^ __builtin_clzll(value | 16);
+
+	value = value << 4 >> top;
+	return value + top * 16 - 64;
+}
+
 static inline u64 mutastat_bucket_of(u64 value)
 {
-	u64 shift = (u64)(63 ^ __builtin_clzll(value | 16)) - 4;
-
-	return shift * 16 + (value >> shift);
+	return value >> 60 ? mutastat_bucket_of_short(value >> 4) + 64 :
+			     mutastat_bucket_of_short(value);
 }
 
 /* Within 1/32 of every value in the bucket. */
