@@ -240,7 +240,7 @@ static int show_thread_phases(struct seq_file *m, struct mutastat_watch *watch)
 
 static int put_thread(const struct mutastat_thread_snapshot *thread, void *arg)
 {
-	static const char * const states[] = { "sleeping", "waiting", "running" };
+	static const char * const states[] = { "sleeping", "waiting", "running", "exited" };
 	struct seq_file *m = arg;
 
 	seq_printf(m, "%7d %-8s ", thread->tid, states[thread->state]);

@@ -313,13 +313,19 @@ static bool read_thread(struct mutastat_thread *thread, struct mutastat_thread_s
 
 	raw_spin_lock_irq(&watch->lock);
 	memcpy(out->comm, thread->comm, sizeof(out->comm));
+	if (thread->final) {
+		out->state = MUTASTAT_THREAD_STATE_EXITED;
+		out->tid = task_active_pid_ns(current) == watch->owner_ns ? thread->tid : 0;
+	} else if (state == THREAD_DEAD) {
+		out->tid = 0;
+	}
 	out->generation = thread->generation;
 	out->rule = thread->rule;
 	out->usage.role = thread->role;
 	out->usage.cycles = mutastat_thread_cycles(thread, mutastat_now());
 	raw_spin_unlock_irq(&watch->lock);
 	out->usage.cpu_ns = mutastat_cycles_to_ns(out->usage.cycles);
-	return state != THREAD_DEAD && out->tid;
+	return out->tid;
 }
 
 static void read_thread_phases(struct mutastat_client *client, const struct task_struct *task,

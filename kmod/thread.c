@@ -22,6 +22,7 @@
 
 /* Dead records, and so their tasks, wait for the worker in batches of this many. */
 #define REAP_BATCH 256
+#define MAX_FINAL_THREADS 1024
 
 static struct kmem_cache *thread_cache;
 
@@ -55,9 +56,7 @@ struct task_struct *mutastat_live_thread(struct pid *pid)
 
 struct mutastat_who mutastat_thread_who(const struct mutastat_thread *thread)
 {
-	struct mutastat_who who = {
-		.tid = task_pid_nr_ns(thread->record.task, thread->watch->owner_ns),
-	};
+	struct mutastat_who who = { .tid = thread->tid };
 
 	lockdep_assert_held(&thread->watch->lock);
 	memcpy(who.comm, thread->comm, sizeof(who.comm));
@@ -211,6 +210,8 @@ static void retire(struct mutastat_thread *thread, u64 now)
 	mutastat_thread_settle(thread, THREAD_DEAD, now);
 	unhash(thread);
 	threads->by_role[thread->role]--;
+	thread->final = last && threads->finals < MAX_FINAL_THREADS;
+	threads->finals += thread->final;
 	threads->last_to_die = thread->serial;
 	llist_add(&thread->dead, &threads->dead);
 	drop_alive(watch);
@@ -301,6 +302,8 @@ static bool apply_rules(struct mutastat_thread *thread)
 	lockdep_assert_held(&thread->watch->lock);
 	if (thread->record.state == THREAD_DEAD)
 		return false;
+	/* This runs at birth, and again at exec, which can change the id. */
+	thread->tid = task_pid_nr_ns(thread->record.task, thread->watch->owner_ns) ?: thread->tid;
 	own_role = mutastat_slot_role(thread->record.task);
 	if (own_role) {
 		thread->rule = MUTASTAT_OWN_RULE;
@@ -510,12 +513,16 @@ void mutastat_threads_reap(struct mutastat_watch *watch)
 	llist_for_each_entry_safe(thread, next, llist_del_all(&threads->dead), dead) {
 		raw_spin_lock_irq(&watch->lock);
 		fold(thread);
-		list_del(&thread->list);
-		threads->records--;
+		if (!thread->final) {
+			list_del(&thread->list);
+			threads->records--;
+		}
 		last = watch->exited && thread->serial == threads->last_to_die;
 		raw_spin_unlock_irq(&watch->lock);
 		if (last)
 			mutastat_target_died(&watch->target, thread->record.task);
+		if (thread->final)
+			continue;
 		put_task_struct(thread->record.task);
 		call_rcu(&thread->rcu, free_thread);
 	}

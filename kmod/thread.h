@@ -37,6 +37,8 @@ struct mutastat_thread {
 	u8 role;
 	u8 generation;
 	u8 rule;
+	bool final;		/* it ended with the process, and stays in the results */
+	pid_t tid;		/* in the owner's namespace, for when the task no longer has one */
 	char comm[TASK_COMM_LEN];	/* the rename hook runs before the task's own changes */
 	struct mutastat_watch *watch;
 	struct list_head list;
@@ -60,6 +62,7 @@ struct mutastat_threads {
 	u64 last_to_die;
 	unsigned int records;
 	unsigned int alive;
+	unsigned int finals;
 	unsigned int by_role[__MUTASTAT_ROLE_MAX];
 	unsigned int most_by_role[__MUTASTAT_ROLE_MAX];
 	struct mutastat_account accounts[__MUTASTAT_ROLE_MAX];

@@ -21,7 +21,7 @@ const char *const collection_kind_names[] = {
 
 const char *const blind_names[] = { "collector", "pauses", "stalls", "queues", NULL };
 const char *const clock_names[] = { "counter", "monotonic", NULL };
-const char *const thread_state_names[] = { "sleeping", "waiting", "running", NULL };
+const char *const thread_state_names[] = { "sleeping", "waiting", "running", "exited", NULL };
 
 int name_index(const char *const *names, const char *word)
 {

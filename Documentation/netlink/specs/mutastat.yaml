@@ -114,7 +114,7 @@ definitions:
   -
     name: thread-state
     type: enum
-    entries: [ sleeping, waiting, running ]
+    entries: [ sleeping, waiting, running, exited ]
 
 attribute-sets:
   -
@@ -515,7 +515,9 @@ operations:
           attributes: [ id ]
     -
       name: thread-get
-      doc: Read one of a watch's live threads, or dump them all.
+      doc: |
+        Read one of a watch's live threads, or dump them all. Up to 1,024 that
+        ended with the process stay, for readers in the owner's pid namespace.
       attribute-set: thread
       do:
         request:
