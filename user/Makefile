@@ -5,10 +5,10 @@ O	?= $(abspath ../build/user)
 PREFIX	?= /usr/local
 CFLAGS	?= -O2 -g -fstack-protector-strong -D_FORTIFY_SOURCE=2
 
-PACKAGES := libnl-genl-3.0 libelf json-c inih
+PACKAGES := libnl-genl-3.0 libelf json-c inih ncursesw
 # Loaded only when needed, so not linked.
-HEADER_PACKAGES := capstone
-FLAGS	:= -std=gnu11 -Wall -Wextra -Werror -D_GNU_SOURCE -I../include -I../include/uapi \
+HEADER_PACKAGES := capstone libmicrohttpd
+FLAGS	:= -std=gnu11 -Wall -Wextra -Werror -D_GNU_SOURCE -I../include -I../include/uapi -I../kmod \
 	   $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES) $(HEADER_PACKAGES)))
 LIBS	:= $(shell pkg-config --libs $(PACKAGES))
 

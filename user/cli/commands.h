@@ -21,6 +21,11 @@ int command_reset(const struct invocation *call);
 int command_list(const struct invocation *call);
 int command_threads(const struct invocation *call);
 int command_events(const struct invocation *call);
+int command_top(const struct invocation *call);
+int command_report(const struct invocation *call);
+int command_compare(const struct invocation *call);
+int command_metrics(const struct invocation *call);
+int command_serve(const struct invocation *call);
 int command_clock(const struct invocation *call);
 
 #endif

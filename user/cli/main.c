@@ -16,19 +16,29 @@ static const struct command {
 	unsigned int takes;
 	const char *summary;
 } commands[] = {
-	{ "run", command_run, TAKES_COMMAND | MEASURES,
+	{ "run", command_run, TAKES_COMMAND | MEASURES | TAKES_BUDGETS,
 	  "run a command, and report on standard error when it ends" },
-	{ "attach", command_attach, TAKES_PID | MEASURES | TAKES_DURATION,
+	{ "attach", command_attach, TAKES_PID | MEASURES | TAKES_DURATION | TAKES_BUDGETS,
 	  "measure a process until it ends, Ctrl-C or --for" },
 	{ "watch", command_watch, TAKES_PID | MEASURES, "start a watch that stays until unwatch" },
 	{ "unwatch", command_unwatch, TAKES_PID, "end that watch and drop its results" },
-	{ "show", command_show, TAKES_PID | TAKES_OUTPUT, "report on a watched process" },
+	{ "show", command_show, TAKES_PID | TAKES_OUTPUT | TAKES_RANGE,
+	  "report on a watched process" },
 	{ "reset", command_reset, TAKES_PID, "clear a watch's minima and maxima" },
 	{ "list", command_list, TAKES_OUTPUT, "list the watches that you may read" },
 	{ "threads", command_threads, TAKES_PID | MEASURES | TAKES_DURATION,
 	  "show each thread's role, CPU time and phases" },
 	{ "events", command_events, TAKES_PID | TAKES_JSON | TAKES_SETUP | TAKES_DURATION,
 	  "stream pauses, stalls, collections and samples as they happen" },
+	{ "top", command_top, TAKES_SETUP, "every known runtime, live, by GC cost" },
+	{ "report", command_report,
+	  TAKES_FILE | TAKES_JSON | TAKES_BUDGETS | TAKES_RANGE | TAKES_NO_MODULE,
+	  "a recording again, as text, a page or a trace" },
+	{ "compare", command_compare, TAKES_FILES | TAKES_JSON | TAKES_NO_MODULE,
+	  "recordings side by side" },
+	{ "metrics", command_metrics, 0, "print the watches' figures for Prometheus" },
+	{ "serve", command_serve, TAKES_SETUP | TAKES_LISTEN,
+	  "watch runtimes as they start, and serve their metrics" },
 	{ "clock", command_clock, TAKES_OUTPUT | TAKES_NO_MODULE,
 	  "compare the library's thread clock with the system's" },
 	{}
@@ -38,6 +48,8 @@ static const char *operands(const struct command *command)
 {
 	if (command->takes & TAKES_COMMAND)
 		return "-- COMMAND...";
+	if (command->takes & (TAKES_FILE | TAKES_FILES))
+		return command->takes & TAKES_FILE ? "FILE" : "FILE...";
 	return command->takes & TAKES_PID ? "PID" : "";
 }
 

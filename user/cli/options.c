@@ -9,7 +9,8 @@
 
 enum {
 	OPT_GC = 256, OPT_PROFILE, OPT_CPUS, OPT_WINDOWS, OPT_FOR, OPT_FAST_CLOCK,
-	OPT_SAMPLE_PERIOD, OPT_GOAL
+	OPT_SAMPLE_PERIOD, OPT_GOAL, OPT_RECENT, OPT_HTML, OPT_TRACE, OPT_REQUIRE, OPT_FROM,
+	OPT_TO, OPT_LISTEN
 };
 
 static const struct option_spec {
@@ -30,10 +31,19 @@ static const struct option_spec {
 	  "advise below this mutator share; 95% by default" },
 	{ OPT_FAST_CLOCK, TAKES_COMMAND, "fast-clock", NULL,
 	  "serve CLOCK_THREAD_CPUTIME_ID with no system call" },
+	{ OPT_RECENT, TAKES_SETUP, "recent", "TIME",
+	  "recent MMU covers one to two of these; 1m by default" },
+	{ OPT_HTML, TAKES_FILE | TAKES_FILES, "html", "FILE", "write one self-contained page" },
+	{ OPT_TRACE, TAKES_FILE, "trace", "FILE", "write Trace Event JSON, for Perfetto" },
+	{ OPT_REQUIRE, TAKES_BUDGETS, "require", "BUDGET",
+	  "fail unless it holds, as 'mmu(100ms)>=70%'; repeatable" },
+	{ OPT_FROM, TAKES_RANGE, "from", "TIME", "the timeline from this long after its start" },
+	{ OPT_TO, TAKES_RANGE, "to", "TIME", "the timeline up to then" },
+	{ OPT_LISTEN, TAKES_LISTEN, "listen", "[ADDRESS:]PORT", "on loopback by default" },
 	{ 'h', ~0U, "help", NULL, "print this help" },
 };
 
-static int64_t parse_duration(const char *option, const char *text)
+int64_t parse_duration(const char *option, const char *text)
 {
 	static const struct { const char *name; int64_t ns; } units[] = {
 		{ "ns", 1 }, { "us", NS_PER_US }, { "ms", NS_PER_MS }, { "s", NS_PER_S },
@@ -131,6 +141,30 @@ static void apply(struct options *options, int key, const char *value)
 	case OPT_GOAL:
 		options->goal_ppm = parse_goal(value);
 		break;
+	case OPT_RECENT:
+		options->epoch_ns = parse_duration("--recent", value);
+		break;
+	case OPT_HTML:
+		options->html = value;
+		break;
+	case OPT_TRACE:
+		options->trace = value;
+		break;
+	case OPT_REQUIRE:
+		if (options->nr_budgets == MAX_BUDGETS)
+			die_usage("--require: too many; give at most %d", MAX_BUDGETS);
+		options->budgets[options->nr_budgets++] = value;
+		break;
+	case OPT_FROM:
+		options->from_ns = *value == '0' && !strtod(value, NULL) ?
+				   0 : parse_duration("--from", value);
+		break;
+	case OPT_TO:
+		options->to_ns = parse_duration("--to", value);
+		break;
+	case OPT_LISTEN:
+		options->listen = value;
+		break;
 	case OPT_FAST_CLOCK:
 		options->fast_clock = true;
 		break;
@@ -158,6 +192,14 @@ static void take_operands(struct options *options, unsigned int takes, const cha
 	if (takes & TAKES_COMMAND) {
 		options->command = operands;
 		return;
+	}
+	if (takes & (TAKES_FILE | TAKES_FILES)) {
+		if (!*operands)
+			die_usage("%s needs a recording, as -o saves; see 'mutastat %s --help'",
+				  name, name);
+		options->files = operands++;
+		if (takes & TAKES_FILES)
+			return;
 	}
 	if (takes & TAKES_PID)
 		options->pid = parse_number("a pid", *operands++, INT_MAX);

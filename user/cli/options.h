@@ -9,6 +9,7 @@
 #include "util.h"
 
 #define MAX_GC_GLOBS 32
+#define MAX_BUDGETS 32
 
 /* What a subcommand takes. */
 enum takes {
@@ -19,6 +20,11 @@ enum takes {
 	TAKES_DURATION	= 1 << 4,
 	TAKES_NO_MODULE	= 1 << 5,
 	TAKES_JSON	= 1 << 6,
+	TAKES_FILE	= 1 << 7,
+	TAKES_FILES	= 1 << 8,
+	TAKES_BUDGETS	= 1 << 9,
+	TAKES_RANGE	= 1 << 10,
+	TAKES_LISTEN	= 1 << 11,
 };
 
 struct options {
@@ -37,10 +43,19 @@ struct options {
 	int64_t duration_ns;
 	int64_t sample_period_ns;
 	uint32_t goal_ppm;
+	int64_t epoch_ns;
+	char **files;			/* ends in NULL */
+	const char *html, *trace;	/* paths; "-" is standard output */
+	const char *budgets[MAX_BUDGETS];
+	unsigned int nr_budgets;
+	int64_t from_ns, to_ns;		/* since the watch began; 0 if not given */
+	const char *listen;
 };
 
 /* argv[0] is the subcommand. Ends the program on a mistake. */
 void options_parse(struct options *options, unsigned int takes, int argc, char **argv);
+/* Ends the program, naming @option, unless @text is a time above 0. */
+int64_t parse_duration(const char *option, const char *text);
 void options_help(unsigned int takes);
 
 #endif
