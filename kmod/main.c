@@ -2,13 +2,14 @@
 /*
  * mutastat: what garbage collection costs a process.
  *
- *   hooks.c, probe.c   the scheduler's tracepoints, and uprobes
- *   thread.c, span.c   what each thread is doing, and for whom
- *   cells.c            per-CPU counts of that over time
- *   meter.c, core/     the worker merges them into totals and curves
- *   client.c, slot.c, phases.c   the library's pages
- *   snapshot.c         one reading of it all
- *   netlink.c, debugfs.c, ioctl.c
+ *   hooks.c, probe.c, ioctl.c     the scheduler's tracepoints, uprobes and the library's marks
+ *   roster.c, thread.c, span.c    what each thread is doing, and for whom
+ *   client.c, slot.c, phases.c    the library's pages
+ *   cells.c, lengths.c            per-CPU counts over time, and histograms
+ *   meter.c, core/                the worker merges them into totals and curves,
+ *   causes.c, series.c, events.c  pauses' causes, the timeline and events
+ *   snapshot*.c                   one reading of it all
+ *   netlink*.c, debugfs.c         which these print
  */
 #include <linux/module.h>
 

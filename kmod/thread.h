@@ -84,17 +84,33 @@ static inline u64 mutastat_thread_cycles(const struct mutastat_thread *thread, u
 	return cycles < 0 ? max_t(s64, cycles + now, 0) : cycles;
 }
 
+static inline void mutastat_threads_count_in(struct mutastat_threads *threads, u8 role)
+{
+	threads->by_role[role]++;
+	threads->most_by_role[role] = max(threads->most_by_role[role], threads->by_role[role]);
+}
+
+/* thread.c */
+void mutastat_thread_init(struct mutastat_thread *thread, struct mutastat_watch *watch,
+			  struct task_struct *task);
+void mutastat_thread_seed(struct mutastat_thread *thread);
+void mutastat_thread_fold(struct mutastat_thread *thread);
+bool mutastat_thread_apply_rules(struct mutastat_thread *thread);
+void mutastat_thread_settle_running(void);
+void mutastat_thread_poke_init(void);
 struct mutastat_thread *mutastat_thread_find(const struct mutastat_watch *watch,
 					     const struct task_struct *task);
 void mutastat_thread_settle(struct mutastat_thread *thread, enum mutastat_state state, u64 now);
 void mutastat_thread_event(struct mutastat_thread *thread, enum mutastat_state state);
 void mutastat_thread_woken(struct mutastat_thread *thread);
-void mutastat_thread_born(struct mutastat_watch *watch, struct task_struct *task);
 void mutastat_thread_reconsider(struct task_struct *task, const char *comm);
 void mutastat_thread_account(const struct mutastat_thread *thread,
 			     struct mutastat_account *account);
-
 struct mutastat_who mutastat_thread_who(const struct mutastat_thread *thread);
+
+/* roster.c */
+void mutastat_thread_born(struct mutastat_watch *watch, struct task_struct *task);
+void mutastat_thread_retire(struct mutastat_thread *thread, u64 now);
 struct task_struct *mutastat_live_thread(struct pid *pid);
 
 void mutastat_threads_end_span(struct mutastat_watch *watch, unsigned int span);

@@ -1,0 +1,301 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A watch's set of threads: finding them, and their birth and death.
+ *
+ * A record holds a reference to its task, so the key cannot be reused while it
+ * is in the table. It leaves the table at the task's last switch, or when the
+ * watch is closed, and is freed a grace period later, since every hook runs
+ * under RCU or with preemption off.
+ */
+#include <linux/memcontrol.h>
+#include <linux/sched/mm.h>
+#include <linux/sched/signal.h>
+#include <linux/sched/task.h>
+#include <linux/slab.h>
+#include <linux/smp.h>
+
+#include "watch.h"
+
+/* Dead records, and so their tasks, wait for the worker in batches of this many. */
+#define REAP_BATCH 256
+#define MAX_FINAL_THREADS 1024
+
+static struct kmem_cache *thread_cache;
+
+/* A thread of the process @pid that still has its mm, or NULL. Needs RCU. */
+struct task_struct *mutastat_live_thread(struct pid *pid)
+{
+	struct task_struct *leader = pid_task(pid, PIDTYPE_TGID), *task;
+
+	if (leader) {
+		for_each_thread(leader, task)
+			if (READ_ONCE(task->mm))
+				return task;
+	}
+	return NULL;
+}
+
+static void unhash(struct mutastat_thread *thread)
+{
+	mutastat_record_unhash(&thread->record);
+}
+
+static void drop_alive(struct mutastat_watch *watch)
+{
+	if (--watch->threads.alive)
+		return;
+	watch->end = mutastat_moment_now();
+	WRITE_ONCE(watch->exited, true);
+	mutastat_cells_hurry(&watch->cells);
+}
+
+/* At its last switch, under the watch's lock. */
+void mutastat_thread_retire(struct mutastat_thread *thread, u64 now)
+{
+	struct mutastat_watch *watch = thread->watch;
+	struct mutastat_threads *threads = &watch->threads;
+	bool last = threads->alive == 1 ||
+		    data_race(thread->record.task->signal->flags) & SIGNAL_GROUP_EXIT;
+
+	mutastat_spans_abandon(thread, last ? SPANS_PROCESS_EXIT : SPANS_THREAD_EXIT, now);
+	mutastat_thread_settle(thread, THREAD_DEAD, now);
+	unhash(thread);
+	threads->by_role[thread->role]--;
+	thread->final = last && threads->finals < MAX_FINAL_THREADS;
+	threads->finals += thread->final;
+	threads->last_to_die = thread->serial;
+	llist_add(&thread->dead, &threads->dead);
+	drop_alive(watch);
+	if (threads->records - threads->alive == REAP_BATCH)
+		mutastat_cells_hurry(&watch->cells);
+}
+
+/* Returns false if the task needs no record after all, or cannot have one. */
+static bool insert(struct mutastat_watch *watch, struct mutastat_thread *thread)
+{
+	struct mutastat_threads *threads = &watch->threads;
+
+	if (threads->closed || watch->exited || mutastat_thread_find(watch, thread->record.task))
+		return false;
+	get_task_struct(thread->record.task);
+	thread->serial = ++threads->last_serial;
+	threads->records++;
+	threads->alive++;
+	mutastat_threads_count_in(threads, thread->role);
+	list_add_tail_rcu(&thread->list, &threads->list);
+	mutastat_record_hash(&thread->record);
+
+	/* From here on the hooks see the record. Catch up with what they did not. */
+	smp_mb();
+	data_race(memcpy(thread->comm, thread->record.task->comm, sizeof(thread->comm) - 1));
+	mutastat_thread_apply_rules(thread);
+	if (data_race(thread->record.task->flags) & PF_EXITING)
+		mutastat_thread_retire(thread, mutastat_now());
+	return true;
+}
+
+/* Gives @task a record, in an unknown state, unless it has one. Called under RCU. */
+static int adopt(struct mutastat_watch *watch, struct task_struct *task)
+{
+	struct mutastat_thread *thread;
+	struct mem_cgroup *outer;
+	unsigned long flags;
+	bool inserted;
+
+	if (mutastat_thread_find(watch, task) || data_race(task->flags) & PF_EXITING)
+		return 0;
+	if (data_race(watch->threads.records) >= MAX_THREADS_PER_WATCH)
+		return -E2BIG;
+	outer = set_active_memcg(watch->memcg);
+	thread = kmem_cache_zalloc(thread_cache, GFP_ATOMIC | __GFP_NOWARN);
+	set_active_memcg(outer);
+	if (!thread)
+		return -ENOMEM;
+
+	mutastat_thread_init(thread, watch, task);
+
+	/* A rename holds the task lock from its hook until the name has changed. */
+	task_lock(task);
+	raw_spin_lock_irqsave(&watch->lock, flags);
+	inserted = insert(watch, thread);
+	raw_spin_unlock_irqrestore(&watch->lock, flags);
+	task_unlock(task);
+	if (!inserted)
+		kmem_cache_free(thread_cache, thread);
+	return 0;
+}
+
+/* Called under RCU. A thread that gets no record now is looked for again by the worker. */
+void mutastat_thread_born(struct mutastat_watch *watch, struct task_struct *task)
+{
+	unsigned long flags;
+
+	if (!adopt(watch, task))
+		return;
+	atomic64_inc(&watch->lost_events);
+	raw_spin_lock_irqsave(&watch->lock, flags);
+	/* While a thread is missing, no death is the last. */
+	if (!watch->exited && !watch->threads.missing++)
+		watch->threads.alive++;
+	raw_spin_unlock_irqrestore(&watch->lock, flags);
+	mutastat_cells_hurry(&watch->cells);
+}
+
+static void visit_locked(struct mutastat_watch *watch, void (*fn)(struct mutastat_thread *))
+{
+	struct mutastat_thread *thread;
+
+	lockdep_assert_held(&watch->mutex);
+	for_each_watched_thread(thread, watch) {
+		raw_spin_lock_irq(&watch->lock);
+		fn(thread);
+		raw_spin_unlock_irq(&watch->lock);
+		cond_resched();
+	}
+}
+
+static int adopt_all(struct mutastat_watch *watch)
+{
+	struct task_struct *leader, *task;
+	int err = 0;
+
+	rcu_read_lock();
+	leader = pid_task(watch->pid, PIDTYPE_TGID);
+	if (leader) {
+		for_each_thread(leader, task) {
+			err = adopt(watch, task);
+			if (err)
+				break;
+		}
+	}
+	rcu_read_unlock();
+	mutastat_thread_settle_running();
+	visit_locked(watch, mutastat_thread_seed);
+	return err;
+}
+
+/* Finds the process's threads. The hooks must already know the watch. */
+int mutastat_threads_attach(struct mutastat_watch *watch)
+{
+	int err = adopt_all(watch);
+
+	raw_spin_lock_irq(&watch->lock);
+	if (!err && !watch->threads.last_serial)
+		err = -ESRCH;
+	drop_alive(watch);
+	raw_spin_unlock_irq(&watch->lock);
+	return err;
+}
+
+static void reapply_rules(struct mutastat_thread *thread)
+{
+	mutastat_thread_apply_rules(thread);
+}
+
+void mutastat_threads_apply_rules(struct mutastat_watch *watch)
+{
+	visit_locked(watch, reapply_rules);
+	mutastat_thread_settle_running();
+}
+
+/* Closes a span wherever it is open, since its end can no longer be seen. */
+void mutastat_threads_end_span(struct mutastat_watch *watch, unsigned int span)
+{
+	struct mutastat_thread *thread;
+
+	lockdep_assert_held(&watch->mutex);
+	for_each_watched_thread(thread, watch) {
+		raw_spin_lock_irq(&watch->lock);
+		if (!watch->threads.closed)
+			mutastat_spans_end_for(thread, span, mutastat_now());
+		raw_spin_unlock_irq(&watch->lock);
+	}
+	mutastat_thread_settle_running();
+}
+
+/* Brings the roles' accounts up to date. */
+void mutastat_threads_fold(struct mutastat_watch *watch)
+{
+	visit_locked(watch, mutastat_thread_fold);
+}
+
+static void free_thread(struct rcu_head *rcu)
+{
+	kmem_cache_free(thread_cache, container_of(rcu, struct mutastat_thread, rcu));
+}
+
+/* Folds dead threads into their roles, and looks for live ones that have no record. */
+void mutastat_threads_reap(struct mutastat_watch *watch)
+{
+	struct mutastat_threads *threads = &watch->threads;
+	struct mutastat_thread *thread, *next;
+	unsigned int missing;
+	bool last;
+
+	lockdep_assert_held(&watch->mutex);
+	llist_for_each_entry_safe(thread, next, llist_del_all(&threads->dead), dead) {
+		raw_spin_lock_irq(&watch->lock);
+		mutastat_thread_fold(thread);
+		if (!thread->final) {
+			list_del(&thread->list);
+			threads->records--;
+		}
+		last = watch->exited && thread->serial == threads->last_to_die;
+		raw_spin_unlock_irq(&watch->lock);
+		if (last)
+			mutastat_target_died(&watch->target, thread->record.task);
+		if (thread->final)
+			continue;
+		put_task_struct(thread->record.task);
+		call_rcu(&thread->rcu, free_thread);
+	}
+	missing = READ_ONCE(threads->missing);
+	if (!missing || adopt_all(watch))
+		return;
+	raw_spin_lock_irq(&watch->lock);
+	threads->missing -= missing;
+	if (!threads->missing)
+		drop_alive(watch);
+	raw_spin_unlock_irq(&watch->lock);
+}
+
+/* Takes every record out of the hooks' sight, for good. */
+void mutastat_threads_close(struct mutastat_watch *watch)
+{
+	raw_spin_lock_irq(&watch->lock);
+	watch->threads.closed = true;
+	raw_spin_unlock_irq(&watch->lock);
+	visit_locked(watch, unhash);
+}
+
+/* A grace period after mutastat_threads_close(). */
+void mutastat_threads_free(struct mutastat_watch *watch)
+{
+	struct mutastat_thread *thread, *next;
+
+	list_for_each_entry_safe(thread, next, &watch->threads.list, list) {
+		put_task_struct(thread->record.task);
+		kmem_cache_free(thread_cache, thread);
+	}
+}
+
+void mutastat_threads_init(struct mutastat_threads *threads)
+{
+	INIT_LIST_HEAD(&threads->list);
+	/* Until mutastat_threads_attach() is done, no death is the last. */
+	threads->alive = 1;
+}
+
+int __init mutastat_thread_cache_init(void)
+{
+	mutastat_thread_poke_init();
+	thread_cache = KMEM_CACHE(mutastat_thread, SLAB_HWCACHE_ALIGN | SLAB_ACCOUNT);
+	return thread_cache ? 0 : -ENOMEM;
+}
+
+void mutastat_thread_cache_exit(void)
+{
+	kick_all_cpus_sync();
+	rcu_barrier();
+	kmem_cache_destroy(thread_cache);
+}
