@@ -23,9 +23,17 @@ struct device_file {
 	struct mutastat_client *client;		/* set once */
 	bool owns_watches;
 	struct mutastat_watch *followed;	/* set once */
+	struct list_head follower;
+	kuid_t follower_uid;
 	bool follows_timeline;
 	u64 announced;				/* the events that the reader has been told of */
 };
+
+/* Following a watch keeps its memory, even once it is deleted. */
+#define MAX_FOLLOWED_PER_USER 64
+
+static LIST_HEAD(followers);
+static DEFINE_MUTEX(followers_mutex);
 
 static int device_open(struct inode *inode, struct file *file)
 {
@@ -39,8 +47,12 @@ static int device_release(struct inode *inode, struct file *file)
 
 	if (state->owns_watches)
 		mutastat_watches_delete(file);
-	if (state->followed)
+	if (state->followed) {
 		mutastat_events_unsubscribe(state->followed, state->follows_timeline);
+		mutex_lock(&followers_mutex);
+		list_del(&state->follower);
+		mutex_unlock(&followers_mutex);
+	}
 	if (state->client)
 		mutastat_client_close(state->client);
 	kfree(state);
@@ -175,6 +187,16 @@ struct file *mutastat_device_get(int fd)
 	return file;
 }
 
+static bool follows_too_many(const struct file *file)
+{
+	struct device_file *state;
+	unsigned int count = 0;
+
+	list_for_each_entry(state, &followers, follower)
+		count += uid_eq(state->follower_uid, current_euid());
+	return count >= MAX_FOLLOWED_PER_USER && !mutastat_is_privileged(file);
+}
+
 /* Makes @fd readable whenever @watch has events from number @first on. */
 int mutastat_device_follow(int fd, struct mutastat_watch *watch, u64 first, bool timeline)
 {
@@ -185,15 +207,21 @@ int mutastat_device_follow(int fd, struct mutastat_watch *watch, u64 first, bool
 	if (!file)
 		return -EBADF;
 	state = file->private_data;
-	err = mutastat_events_subscribe(watch, timeline);
-	if (!err && cmpxchg(&state->followed, NULL, watch)) {
-		mutastat_events_unsubscribe(watch, timeline);
+	mutex_lock(&followers_mutex);
+	if (state->followed)
 		err = -EBUSY;
-	}
+	else if (follows_too_many(file))
+		err = -EDQUOT;
+	else
+		err = mutastat_events_subscribe(watch, timeline);
 	if (!err) {
+		state->follower_uid = current_euid();
+		list_add(&state->follower, &followers);
 		state->follows_timeline = timeline;
 		WRITE_ONCE(state->announced, first);
+		WRITE_ONCE(state->followed, watch);
 	}
+	mutex_unlock(&followers_mutex);
 	fput(file);
 	return err;
 }

@@ -255,6 +255,8 @@ static void on_sched_process_exec(void *unused, struct task_struct *task, pid_t 
 	for_each_view_of(thread, task) {
 		mutastat_spans_exec(thread);
 		mutastat_target_exec(&thread->watch->target);
+		/* The timeline's samples are the old program's until the worker runs. */
+		mutastat_cells_hurry(&thread->watch->cells);
 	}
 	rcu_read_unlock();
 }

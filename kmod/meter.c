@@ -246,12 +246,16 @@ static noinline void judge_up_to_dues(struct mutastat_watch *watch, u64 until)
 	struct mutastat_meter *meter = &watch->meter;
 	u64 first = meter->due, last = max3(meter->bin_due, meter->sample_due, meter->epoch_due);
 	u64 middle = meter->bin_due + meter->sample_due + meter->epoch_due - first - last;
+	u64 epoch = quanta_in(meter->epoch_ns);
 	u64 dues[] = { first, middle, last };
 	size_t i;
 
 	for (i = 0; i < ARRAY_SIZE(dues) && dues[i] < until; i++)
 		if (dues[i] > meter->judged && dues[i] >= watch->cells.blurred_until)
 			judge_period(watch, dues[i]);
+	/* The last epoch of a long sleep is one of its own, so that nothing older counts as recent. */
+	if (until > meter->epoch_due + epoch && meter->epoch_due >= watch->cells.blurred_until)
+		judge_period(watch, until - epoch);
 }
 
 /* Accounts for the quanta before @until. No cell past what is due has been taken. */

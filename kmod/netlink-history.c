@@ -20,6 +20,8 @@ int mutastat_nl_watch_subscribe_doit(struct sk_buff *skb, struct genl_info *info
 	mutastat_watch_put(watch);
 	if (err == -EBADF || err == -EBUSY)
 		GENL_SET_ERR_MSG(info, "owner-fd must be a descriptor of /dev/mutastat that follows no watch yet");
+	if (err == -EDQUOT)
+		GENL_SET_ERR_MSG(info, "a user can follow 64 watches, or more with CAP_PERFMON");
 	return err ?: reply_u64(info, MUTASTAT_A_WATCH_SEQUENCE, sequence);
 }
 
@@ -176,7 +178,17 @@ int mutastat_nl_distribution_get_doit(struct sk_buff *skb, struct genl_info *inf
 
 int mutastat_nl_distribution_get_start(struct netlink_callback *cb)
 {
+	struct nlattr **tb = compat_genl_dump_attrs(cb);
+	struct mutastat_watch *watch;
+
 	cb->min_dump_alloc = NL_DISTRIBUTION_SIZE;
+	if (!tb || !tb[MUTASTAT_A_DISTRIBUTION_ID])
+		return 0;
+	/* Or a refusal would look like a watch that can see nothing. */
+	watch = find_watch(cb->skb, tb, NEED_READ, cb->extack);
+	if (IS_ERR(watch))
+		return PTR_ERR(watch);
+	mutastat_watch_put(watch);
 	return 0;
 }
 

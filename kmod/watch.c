@@ -207,6 +207,9 @@ static int check_room(const struct mutastat_watch *watch, struct netlink_ext_ack
 			of_process++;
 			unprivileged += !other->privileged;
 		}
+		/* Another user's subscriptions must not use up a privileged owner's room. */
+		if (other->privileged && !hash_hashed(&other->node))
+			continue;
 		of_owner += other->own == watch->own && other->privileged == watch->privileged &&
 			    uid_eq(other->owner_uid, watch->owner_uid);
 	}
