@@ -93,6 +93,8 @@ static unsigned int smooth(struct mutastat_series *series, u64 bin_ns, unsigned 
 	if (fls64(series->capacity) + fls64(bin_ns) > 92)
 		return first;
 	room = mul_u64_u64_div_u64(series->capacity, bin_ns, NS_PER_SECOND);
+	/* Rounded up, or a small capacity would send everything to the first bin. */
+	room += room * NS_PER_SECOND != series->capacity * bin_ns;
 	for (bin = last; bin && (bin > first || series->bins[bin] > room); bin--) {
 		u64 excess = sub_or_zero(series->bins[bin], room);
 
