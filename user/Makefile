@@ -40,7 +40,7 @@ all: $(O)/bin/mutastat $(PROFILES:profiles/%=$(O)/$(PROFILE_DIR)/%) library
 
 library: $(LIBRARIES) $(O)/lib/libmutastat.so $(EXAMPLES)
 
-$(O)/bin/mutastat: $(filter $(O)/cli/%,$(OBJECTS)) $(O)/lib/libmutastat.a
+$(O)/bin/mutastat: $(filter $(O)/cli/%,$(OBJECTS)) $(O)/core/timeline.o $(O)/lib/libmutastat.a
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -pthread -o $@
 
@@ -62,6 +62,9 @@ $(O)/lib/libmutastat-preload.so: $(O)/lib/preload.o $(O)/lib/attach.o lib/preloa
 
 $(O)/lib/libmutastat.so: $(O)/lib/$(SONAME)
 	ln -sf $(SONAME) $@
+
+# The command answers range queries with the module's own arithmetic.
+vpath core/%.c ../kmod
 
 $(O)/%.o: %.c Makefile
 	@mkdir -p $(@D)
@@ -94,4 +97,4 @@ tidy: $(SOURCES:%=tidy-%)
 $(SOURCES:%=tidy-%): tidy-%:
 	clang-tidy --quiet $* -- $(FLAGS)
 
--include $(OBJECTS:.o=.d)
+-include $(OBJECTS:.o=.d) $(O)/core/timeline.d

@@ -120,11 +120,9 @@ int command_attach(const struct invocation *call)
 		say("measuring process %d; press Ctrl-C for the report", call->options.pid);
 	if (measure(&to, interrupts, call->options.duration_ns))
 		watch = watch_read_final(to.id);
-	watch = watch ?: watch_read(to.id);
+	report = watch_report(watch ?: watch_read(to.id));
 	/* A slow reader of the report must not keep the probes in place. */
 	kernel_delete(to.id);
-	report = report_watch(watch);
-	json_object_put(watch);
 	return output(&call->options, stdout, render_report, report);
 }
 
@@ -149,9 +147,7 @@ int command_watch(const struct invocation *call)
 	json_object_put(watch);
 	attach(&to, call, true, true);
 	warn_if_blind(to.id);
-	watch = watch_read(to.id);
-	report = report_watch(watch);
-	json_object_put(watch);
+	report = watch_report(watch_read(to.id));
 	return output(&call->options, stdout, render_pinned, report);
 }
 
@@ -182,7 +178,7 @@ int command_threads(const struct invocation *call)
 static bool sets_up_watch(const struct options *options)
 {
 	return options->profile || options->nr_gc_globs || options->cpus || options->nr_windows ||
-	       options->sample_period_ns || options->goal_ppm;
+	       options->sample_period_ns || options->goal_ppm || options->epoch_ns;
 }
 
 /* A program's own watch ends with the program, and would take the last events with it. */

@@ -8,7 +8,7 @@
 
 struct field {
 	int attribute;
-	enum { NUMBER, RATIO, ENUM, FLAG, TEXT, NEST, LIST } type;
+	enum { NUMBER, RATIO, ENUM, FLAG, TEXT, NEST, LIST, NUMBERS } type;
 	const char *key;
 	const char *const *names;
 	const struct field *members;
@@ -71,6 +71,7 @@ static const struct field point_fields[] = {
 	{ MUTASTAT_A_POINT_BMU, RATIO, .key = "bmu" },
 	{ MUTASTAT_A_POINT_START_NS, NUMBER, .key = "start_ns" },
 	{ MUTASTAT_A_POINT_APPROXIMATE, FLAG, .key = "approximate" },
+	{ MUTASTAT_A_POINT_RECENT_MMU, RATIO, .key = "recent" },
 	{}
 };
 
@@ -128,12 +129,47 @@ static const struct field sample_fields[] = {
 	{}
 };
 
+static const struct field news_fields[] = {
+	{ MUTASTAT_A_TIMELINE_NEWS_BIN_NS, NUMBER, .key = "bin_ns" },
+	{ MUTASTAT_A_TIMELINE_NEWS_FOLDS, NUMBER, .key = "folds" },
+	{ MUTASTAT_A_TIMELINE_NEWS_FIRST_BIN, NUMBER, .key = "first_bin" },
+	{ MUTASTAT_A_TIMELINE_NEWS_COMPLETED, NUMBER, .key = "completed" },
+	{}
+};
+
+static const struct field series_fields[] = {
+	{ MUTASTAT_A_SERIES_NAME, TEXT, .key = "name" },
+	{ MUTASTAT_A_SERIES_STYLE, ENUM, .key = "style", .names = style_names },
+	{ MUTASTAT_A_SERIES_SELF_REPORTED, FLAG, .key = "self_reported" },
+	{ MUTASTAT_A_SERIES_CAPACITY, NUMBER, .key = "capacity" },
+	{ MUTASTAT_A_SERIES_BIN_NS, NUMBER, .key = "bin_ns" },
+	{ MUTASTAT_A_SERIES_BINS, NUMBERS, .key = "bins" },
+	{}
+};
+
+static const struct field distribution_fields[] = {
+	{ MUTASTAT_A_DISTRIBUTION_ID, NUMBER, .key = "id" },
+	{ MUTASTAT_A_DISTRIBUTION_INTERVAL, ENUM, .key = "interval", .names = interval_names },
+	{ MUTASTAT_A_DISTRIBUTION_COUNT, NUMBER, .key = "count" },
+	{ MUTASTAT_A_DISTRIBUTION_TOTAL_NS, NUMBER, .key = "total_ns" },
+	{ MUTASTAT_A_DISTRIBUTION_MAX_NS, NUMBER, .key = "max_ns" },
+	{ MUTASTAT_A_DISTRIBUTION_P50_NS, NUMBER, .key = "p50_ns" },
+	{ MUTASTAT_A_DISTRIBUTION_P90_NS, NUMBER, .key = "p90_ns" },
+	{ MUTASTAT_A_DISTRIBUTION_P99_NS, NUMBER, .key = "p99_ns" },
+	{ MUTASTAT_A_DISTRIBUTION_P999_NS, NUMBER, .key = "p999_ns" },
+	{ MUTASTAT_A_DISTRIBUTION_MIDPOINTS_NS, NUMBERS, .key = "midpoints_ns" },
+	{ MUTASTAT_A_DISTRIBUTION_COUNTS, NUMBERS, .key = "counts" },
+	{}
+};
+
 static const struct field event_fields[] = {
 	{ MUTASTAT_A_EVENT_SEQUENCE, NUMBER, .key = "sequence" },
 	{ MUTASTAT_A_EVENT_PAUSE, NEST, .key = "pause", .members = pause_fields },
 	{ MUTASTAT_A_EVENT_STALL, NEST, .key = "stall", .members = stall_fields },
 	{ MUTASTAT_A_EVENT_COLLECTION, NEST, .key = "collection", .members = record_fields },
 	{ MUTASTAT_A_EVENT_SAMPLE, NEST, .key = "sample", .members = sample_fields },
+	{ MUTASTAT_A_EVENT_FOLD, NEST, .key = "fold", .members = news_fields },
+	{ MUTASTAT_A_EVENT_BINS, NEST, .key = "bins", .members = news_fields },
 	{}
 };
 
@@ -177,6 +213,7 @@ static const struct field watch_fields[] = {
 	{ MUTASTAT_A_WATCH_LAST_COLLECTION, NEST, .key = "last_collection",
 	  .members = record_fields },
 	{ MUTASTAT_A_WATCH_LAST_SAMPLE, NEST, .key = "last_sample", .members = sample_fields },
+	{ MUTASTAT_A_WATCH_EPOCH_NS, NUMBER, .key = "epoch_ns" },
 	{ MUTASTAT_A_WATCH_SEQUENCE, NUMBER, .key = "sequence" },
 	{}
 };
@@ -223,6 +260,19 @@ static json_object *decode_text(struct nlattr *attribute)
 	return *bytes ? new_text(bytes) : NULL;
 }
 
+/* All ones stands for a value that was never set. */
+static json_object *decode_numbers(struct nlattr *attribute)
+{
+	json_object *list = must(json_object_new_array());
+	uint64_t value;
+
+	for (size_t at = 0; at + sizeof(value) <= (size_t)nla_len(attribute); at += sizeof(value)) {
+		memcpy(&value, nla_data(attribute) + at, sizeof(value));
+		json_object_array_add(list, ~value ? must(json_object_new_uint64(value)) : NULL);
+	}
+	return list;
+}
+
 static json_object *decode_list(const struct field *field, struct nlattr *head, int len)
 {
 	json_object *list = must(json_object_new_array());
@@ -246,6 +296,8 @@ static json_object *decode_field(const struct field *field, struct nlattr *head,
 		return json_object_new_boolean(!!attribute);
 	if (!attribute)
 		return NULL;
+	if (field->type == NUMBERS)
+		return decode_numbers(attribute);
 	if (field->type == NEST)
 		return decode_set(field->members, nla_data(attribute), nla_len(attribute));
 	return field->type == TEXT ? decode_text(attribute) : decode_number(field, attribute);
@@ -264,6 +316,10 @@ static const struct field *fields_of(int command)
 {
 	if (command == MUTASTAT_CMD_COLLECTION_GET || command == MUTASTAT_CMD_EVENT_GET)
 		return event_fields;
+	if (command == MUTASTAT_CMD_SERIES_GET)
+		return series_fields;
+	if (command == MUTASTAT_CMD_DISTRIBUTION_GET)
+		return distribution_fields;
 	return command == MUTASTAT_CMD_THREAD_GET ? thread_fields : watch_fields;
 }
 

@@ -80,6 +80,17 @@ static void print_sample(json_object *sample)
 	       percent_of(sample, "mean").text);
 }
 
+static void print_fold(json_object *news)
+{
+	printf("bins are now %s wide", duration_of(news, "bin_ns").text);
+}
+
+static void print_bins(json_object *news)
+{
+	printf("%s of %s complete, new or changed from bin %s", text_of(news, "completed").text,
+	       duration_of(news, "bin_ns").text, text_of(news, "first_bin").text);
+}
+
 static void print_start(json_object *start)
 {
 	print_thread("", start);
@@ -129,6 +140,14 @@ static void skip_to(struct stream *stream, int64_t sequence)
 	stream->next = sequence;
 }
 
+/* News of the timeline dates from the end of its last complete bin. */
+static int64_t time_of(const struct stream *stream, json_object *body)
+{
+	if (get(body, "bin_ns"))
+		return stream->start_ns + get_int(body, "completed") * get_int(body, "bin_ns");
+	return get_int(body, "end_ns") ?: get_int(body, "start_ns") + get_int(body, "duration_ns");
+}
+
 static void emit_body(struct stream *stream, const char *type, json_object *body,
 		      void (*print)(json_object *))
 {
@@ -136,8 +155,7 @@ static void emit_body(struct stream *stream, const char *type, json_object *body
 
 	if (!body)
 		return;
-	line = new_line(type, get_int(body, "end_ns") ?:
-			      get_int(body, "start_ns") + get_int(body, "duration_ns"));
+	line = new_line(type, time_of(stream, body));
 	put_int(line, "sequence", stream->next);
 	if (print == print_pause) {
 		causes_describe(line, body);
@@ -165,6 +183,8 @@ static bool drain(struct stream *stream)
 		emit_body(stream, "stall", get(event, "stall"), print_stall);
 		emit_body(stream, "collection", get(event, "collection"), print_collection);
 		emit_body(stream, "sample", get(event, "sample"), print_sample);
+		emit_body(stream, "fold", get(event, "fold"), print_fold);
+		emit_body(stream, "bins", get(event, "bins"), print_bins);
 		stream->next++;
 	}
 	skip_to(stream, announced);
@@ -177,7 +197,7 @@ static bool drain(struct stream *stream)
 /* The first line tells a program that nothing from here on can be missed in silence. */
 static void begin(struct stream *stream)
 {
-	int err = kernel_subscribe(stream->id, &stream->next);
+	int err = kernel_subscribe(stream->id, stream->options->timeline, &stream->next);
 	json_object *watch, *line;
 
 	if (err)

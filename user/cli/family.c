@@ -167,7 +167,7 @@ static void retire(struct family *family, struct member **link)
 						 kernel_watch(member->id, false);
 
 	if (watch) {
-		json_object *report = report_watch(watch);
+		json_object *report = watch_report(watch);
 		json_object *run = put(report, "run", must(json_object_new_object()));
 		int64_t delay_ns = member->armed_ns - family->start_ns;
 
@@ -176,7 +176,6 @@ static void retire(struct family *family, struct member **link)
 		put(run, "from_start", json_object_new_boolean(member->from_start));
 		keep_best(family, report,
 			  member->detected || member->adopted || report_uses_library(report));
-		json_object_put(watch);
 	}
 	kernel_delete(member->id);
 	close(member->pidfd);

@@ -117,6 +117,10 @@ static struct nl_msg *new_request(int command, int flags, uint32_t id)
 		fits(nla_put_u32(request, MUTASTAT_A_THREAD_ID, id));
 	else if (command == MUTASTAT_CMD_COLLECTION_GET || command == MUTASTAT_CMD_EVENT_GET)
 		fits(nla_put_u32(request, MUTASTAT_A_EVENT_ID, id));
+	else if (command == MUTASTAT_CMD_SERIES_GET)
+		fits(nla_put_u32(request, MUTASTAT_A_SERIES_ID, id));
+	else if (id && command == MUTASTAT_CMD_DISTRIBUTION_GET)
+		fits(nla_put_u32(request, MUTASTAT_A_DISTRIBUTION_ID, id));
 	else if (id)
 		fits(nla_put_u32(request, MUTASTAT_A_WATCH_ID, id));
 	return request;
@@ -142,6 +146,8 @@ static void put_beginning(struct nl_msg *request, const struct plan *plan, bool 
 	if (options->sample_period_ns)
 		fits(nla_put_u64(request, MUTASTAT_A_WATCH_SAMPLE_PERIOD_NS,
 				 options->sample_period_ns));
+	if (options->epoch_ns)
+		fits(nla_put_u64(request, MUTASTAT_A_WATCH_EPOCH_NS, options->epoch_ns));
 	if (options->goal_ppm)
 		fits(nla_put_u32(request, MUTASTAT_A_WATCH_GOAL, options->goal_ppm));
 	for (unsigned int i = 0; i < options->nr_windows; i++)
@@ -209,6 +215,15 @@ json_object *kernel_watch(uint32_t id, bool brief)
 	return watch;
 }
 
+void kernel_add_history(json_object *watch)
+{
+	uint32_t id = get_int(watch, "id");
+
+	put(watch, "series", fetch(MUTASTAT_CMD_SERIES_GET, NLM_F_DUMP, id, false));
+	put(watch, "distributions", fetch(MUTASTAT_CMD_DISTRIBUTION_GET, NLM_F_DUMP, id, false));
+	put(watch, "threads", kernel_threads(id));
+}
+
 json_object *kernel_watches(void)
 {
 	return fetch(MUTASTAT_CMD_WATCH_GET, NLM_F_DUMP, 0, true);
@@ -219,13 +234,15 @@ json_object *kernel_threads(uint32_t id)
 	return fetch(MUTASTAT_CMD_THREAD_GET, NLM_F_DUMP, id, false);
 }
 
-int kernel_subscribe(uint32_t id, int64_t *sequence)
+int kernel_subscribe(uint32_t id, bool timeline, int64_t *sequence)
 {
 	struct nl_msg *request = new_request(MUTASTAT_CMD_WATCH_SUBSCRIBE, 0, id);
 	json_object *replies = NULL;
 	int err;
 
 	fits(nla_put_u32(request, MUTASTAT_A_WATCH_OWNER_FD, kernel_own()));
+	if (timeline)
+		fits(nla_put_flag(request, MUTASTAT_A_WATCH_TIMELINE));
 	err = transact(request, &replies);
 	*sequence = get_int(item_at(replies, 0), "sequence");
 	json_object_put(replies);

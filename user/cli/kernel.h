@@ -20,7 +20,9 @@ int kernel_describe(const struct plan *plan, uint32_t id);
 int kernel_reset(uint32_t id);
 int kernel_delete(uint32_t id);
 /* Makes kernel_own() readable at new events, and gives the number of the next one. */
-int kernel_subscribe(uint32_t id, int64_t *sequence);
+int kernel_subscribe(uint32_t id, bool timeline, int64_t *sequence);
+/* Adds to a reply of kernel_watch() its series, distributions and threads, or else nulls. */
+void kernel_add_history(json_object *watch);
 
 /* These return NULL on failure. */
 json_object *kernel_watch(uint32_t id, bool brief);

@@ -22,6 +22,8 @@ const char *const collection_kind_names[] = {
 const char *const blind_names[] = { "collector", "pauses", "stalls", "queues", NULL };
 const char *const clock_names[] = { "counter", "monotonic", NULL };
 const char *const thread_state_names[] = { "sleeping", "waiting", "running", "exited", NULL };
+const char *const style_names[] = { "counter", "sampled", NULL };
+const char *const interval_names[] = { "pauses", "stalls", "slices", "waits", NULL };
 
 int name_index(const char *const *names, const char *word)
 {

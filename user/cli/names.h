@@ -12,6 +12,8 @@ extern const char *const collection_kind_names[];
 extern const char *const blind_names[];
 extern const char *const clock_names[];
 extern const char *const thread_state_names[];
+extern const char *const style_names[];
+extern const char *const interval_names[];
 
 /* Ignores letter case. Returns -1 if @word is not among @names. */
 int name_index(const char *const *names, const char *word);

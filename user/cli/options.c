@@ -10,7 +10,7 @@
 enum {
 	OPT_GC = 256, OPT_PROFILE, OPT_CPUS, OPT_WINDOWS, OPT_FOR, OPT_FAST_CLOCK,
 	OPT_SAMPLE_PERIOD, OPT_GOAL, OPT_RECENT, OPT_HTML, OPT_TRACE, OPT_REQUIRE, OPT_FROM,
-	OPT_TO, OPT_LISTEN
+	OPT_TO, OPT_LISTEN, OPT_TIMELINE
 };
 
 static const struct option_spec {
@@ -40,6 +40,7 @@ static const struct option_spec {
 	{ OPT_FROM, TAKES_RANGE, "from", "TIME", "the timeline from this long after its start" },
 	{ OPT_TO, TAKES_RANGE, "to", "TIME", "the timeline up to then" },
 	{ OPT_LISTEN, TAKES_LISTEN, "listen", "[ADDRESS:]PORT", "on loopback by default" },
+	{ OPT_TIMELINE, TAKES_TIMELINE, "timeline", NULL, "also folds and completed bins" },
 	{ 'h', ~0U, "help", NULL, "print this help" },
 };
 
@@ -165,6 +166,9 @@ static void apply(struct options *options, int key, const char *value)
 	case OPT_LISTEN:
 		options->listen = value;
 		break;
+	case OPT_TIMELINE:
+		options->timeline = true;
+		break;
 	case OPT_FAST_CLOCK:
 		options->fast_clock = true;
 		break;
@@ -232,6 +236,8 @@ void options_parse(struct options *options, unsigned int takes, int argc, char *
 				  argv[0], argv[optind - 1], argv[0]);
 		apply(options, key, optarg);
 	}
+	if (options->to_ns && options->to_ns <= options->from_ns)
+		die_usage("the range is empty; give a --to that is later than --from");
 	if (!options->help)
 		take_operands(options, takes, argv[0], argv + optind);
 }

@@ -25,6 +25,7 @@ enum takes {
 	TAKES_BUDGETS	= 1 << 9,
 	TAKES_RANGE	= 1 << 10,
 	TAKES_LISTEN	= 1 << 11,
+	TAKES_TIMELINE	= 1 << 12,
 };
 
 struct options {
@@ -33,6 +34,7 @@ struct options {
 	bool help;
 	bool json;
 	bool fast_clock;
+	bool timeline;
 	const char *output;
 	const char *profile;
 	const char *gc_globs[MAX_GC_GLOBS];

@@ -3,9 +3,12 @@
 #include <string.h>
 
 #include "causes.h"
+#include "history.h"
 #include "names.h"
 #include "report.h"
 #include "verdict.h"
+
+#define MAX_REPORT_THREADS 64
 
 const char *const curve_names[] = { "effective", "cpu", "pause", NULL };
 
@@ -165,6 +168,7 @@ static void add_mmu(json_object *report, json_object *watch)
 		copy_member(row, from, "window_ns");
 		add_by_curve(row, from, "mmu");
 		add_by_curve(put_object(row, "bmu"), from, "bmu");
+		add_by_curve(put_object(row, "recent"), from, "recent");
 		add_by_curve(put_object(row, "worst_start_ns"), from, "start_ns");
 		add_by_curve(put_object(row, "approximate"), from, "approximate");
 	}
@@ -193,6 +197,30 @@ static void add_phases(json_object *to, json_object *from)
 {
 	json_object_array_sort(put(to, "phases", json_object_get(get(from, "phase"))),
 			       longest_first);
+}
+
+static void add_threads(json_object *report, json_object *watch, json_object *threads, size_t most)
+{
+	static const char *const keys[] = {
+		"tid", "comm", "state", "generation", "self_reported", "longest_phase",
+		"longest_ns", NULL
+	};
+	json_object *rows = put_array(report, "threads"), *thread;
+
+	for (size_t i = 0; (thread = item_at(threads, i)); i++) {
+		json_object *row = append_object(rows), *rule = NULL;
+
+		if (get(thread, "rule"))
+			rule = item_at(get(watch, "rule"), get_int(thread, "rule"));
+		copy_members(row, thread, keys);
+		copy_member(row, get(thread, "usage"), "role");
+		put(row, "rule", json_object_get(get(rule, "glob")));
+		copy_members(row, get(thread, "usage"), usage_keys);
+		add_phases(row, thread);
+	}
+	json_object_array_sort(rows, busiest_first);
+	if (count_items(rows) > most)
+		json_object_array_del_idx(rows, most, count_items(rows) - most);
 }
 
 static void add_unavailable(json_object *report, json_object *watch)
@@ -249,7 +277,7 @@ json_object *report_watch(json_object *watch)
 {
 	static const char *const keys[] = {
 		"cpus", "clock", "cycles_per_second", "start_ns", "elapsed_ns", "reset_ns",
-		"lost_events", "self_reported", NULL
+		"epoch_ns", "lost_events", "self_reported", NULL
 	};
 	char *verdict __scoped = NULL;
 	json_object *report = new_document();
@@ -266,6 +294,8 @@ json_object *report_watch(json_object *watch)
 	add_phases(report, watch);
 	add_unavailable(report, watch);
 	add_probes(report, watch);
+	add_threads(report, watch, get(watch, "threads"), MAX_REPORT_THREADS);
+	history_report(report, watch);
 	verdict = verdict_of(report);
 	put(report, "verdict", new_text(verdict));
 	return report;
@@ -283,29 +313,13 @@ bool report_uses_library(json_object *report)
 
 json_object *report_threads(json_object *watch, json_object *threads)
 {
-	static const char *const keys[] = {
-		"tid", "comm", "state", "generation", "self_reported", "longest_phase",
-		"longest_ns", NULL
-	};
-	json_object *report = new_document(), *rows, *thread;
+	json_object *report = new_document();
 
 	copy_members(report, watch, identity_keys);
 	copy_member(report, watch, "cpus");
 	copy_member(report, watch, "elapsed_ns");
 	copy_member(report, watch, "self_reported");
-	rows = put_array(report, "threads");
-	for (size_t i = 0; (thread = item_at(threads, i)); i++) {
-		json_object *row = append_object(rows), *rule = NULL;
-
-		if (get(thread, "rule"))
-			rule = item_at(get(watch, "rule"), get_int(thread, "rule"));
-		copy_members(row, thread, keys);
-		copy_member(row, get(thread, "usage"), "role");
-		put(row, "rule", json_object_get(get(rule, "glob")));
-		copy_members(row, get(thread, "usage"), usage_keys);
-		add_phases(row, thread);
-	}
-	json_object_array_sort(rows, busiest_first);
+	add_threads(report, watch, threads, SIZE_MAX);
 	return report;
 }
 

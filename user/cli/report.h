@@ -12,6 +12,8 @@ extern const char *const curve_names[];
 json_object *report_watch(json_object *watch);
 json_object *report_threads(json_object *watch, json_object *threads);
 json_object *report_list(json_object *watches);
+/* Adds "range" to the timeline, unless both are 0. Ends the program if there is no such range. */
+void report_add_range(json_object *report, int64_t from_ns, int64_t to_ns);
 
 /* Whether the process gave roles, marks or phases of its own. */
 bool report_uses_library(json_object *report);

@@ -47,10 +47,9 @@ int command_reset(const struct invocation *call)
 
 int command_show(const struct invocation *call)
 {
-	json_object *watch = watch_read(find_id(call->options.pid, false));
-	json_object *report = report_watch(watch);
+	json_object *report = watch_report(watch_read(find_id(call->options.pid, false)));
 
-	json_object_put(watch);
+	report_add_range(report, call->options.from_ns, call->options.to_ns);
 	return output(&call->options, stdout, render_report, report);
 }
 

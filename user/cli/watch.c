@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "report.h"
 #include "watch.h"
 
 #define FINAL_WAIT_NS (2 * NS_PER_S)
@@ -63,6 +64,16 @@ json_object *watch_read_final(uint32_t id)
 		json_object_put(watch);
 		usleep(FINAL_POLL_US);
 	}
+}
+
+json_object *watch_report(json_object *watch)
+{
+	json_object *report;
+
+	kernel_add_history(watch);
+	report = report_watch(watch);
+	json_object_put(watch);
+	return report;
 }
 
 json_object *watch_list(void)

@@ -12,6 +12,8 @@ bool watch_refine(struct plan *plan, uint32_t id);
 /* Reads a watch whose process has just died, once its results are final. */
 json_object *watch_read_final(uint32_t id);
 json_object *watch_read(uint32_t id);
+/* The whole report on a watch that has just been read. Frees @watch. */
+json_object *watch_report(json_object *watch);
 /* The identity of the best watch of @pid, the caller's own pinned one first, or NULL. */
 json_object *watch_find(pid_t pid);
 json_object *watch_list(void);
