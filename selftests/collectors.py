@@ -33,7 +33,8 @@ def java(launcher: str, collector: str, *flags: str, needs: str | None = None) -
 RUNTIMES = {
     "jdk17": java("/usr/bin/java", "G1", "-Xmn4m"),
     "jdk17-zgc": java("/usr/bin/java", "Z"),
-    "jdk25": java(f"{INSTALLED}/jdk25/bin/java", "G1", "-Xmn4m", needs="jdk25"),
+    # Its G1 drifts from batch to batch by more than any tool costs.
+    "jdk25": java(f"{INSTALLED}/jdk25/bin/java", "Serial", "-Xmn4m", needs="jdk25"),
     "go1.19": Runtime("go", [f"{BUILT}/collect-go"]),
     "go-newest": Runtime("go", [f"{BUILT}/collect-go-newest"], "go"),
     "node": Runtime("node", ["/usr/bin/node", "--max-semi-space-size=1", f"{SOURCES}/collect.js"]),
