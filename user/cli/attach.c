@@ -10,9 +10,11 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "budget.h"
 #include "commands.h"
 #include "events.h"
 #include "output.h"
+#include "paint.h"
 #include "process.h"
 #include "render.h"
 #include "report.h"
@@ -84,16 +86,23 @@ static bool measure(struct attachment *to, int interrupts, int64_t duration_ns)
 	};
 	int64_t end_ns = duration_ns ? now_ns() + duration_ns : INT64_MAX;
 	int64_t refine_ns = REFINE_NS;
+	bool progress = duration_ns && progress_is_shown();
 
 	for (int64_t left_ns; (left_ns = end_ns - now_ns()) > 0;) {
-		int64_t wait_ns = MIN(left_ns, refine_ns);
+		int64_t wait_ns = MIN(MIN(left_ns, refine_ns), progress ? NS_PER_S : INT64_MAX);
 		struct timespec wait = { wait_ns / NS_PER_S, wait_ns % NS_PER_S };
 
+		if (progress)
+			progress_show(duration_ns - left_ns, duration_ns);
 		if (ppoll(fds, ARRAY_SIZE(fds), &wait, NULL) > 0)
 			break;
-		if (refine_ns != INT64_MAX)
-			refine_ns = watch_refine(&to->plan, to->id) ? INT64_MAX : 2 * refine_ns;
+		if (refine_ns != INT64_MAX && watch_refine(&to->plan, to->id))
+			refine_ns = INT64_MAX;
+		else if (refine_ns == wait_ns)
+			refine_ns *= 2;
 	}
+	if (progress)
+		progress_clear();
 	return fds[0].revents;
 }
 
@@ -112,6 +121,7 @@ int command_attach(const struct invocation *call)
 	int interrupts = catch_interrupts();
 	json_object *watch = NULL, *report;
 	struct attachment to;
+	int err, missed;
 
 	attach(&to, call, false, true);
 	if (call->options.json)
@@ -123,7 +133,10 @@ int command_attach(const struct invocation *call)
 	report = watch_report(watch ?: watch_read(to.id));
 	/* A slow reader of the report must not keep the probes in place. */
 	kernel_delete(to.id);
-	return output(&call->options, stdout, render_report, report);
+	err = output(&call->options, stdout, render_report, json_object_get(report));
+	missed = budgets_check(&call->options, report);
+	json_object_put(report);
+	return err ?: missed;
 }
 
 static void render_pinned(FILE *out, json_object *report)

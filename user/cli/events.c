@@ -140,11 +140,12 @@ static void skip_to(struct stream *stream, int64_t sequence)
 	stream->next = sequence;
 }
 
-/* News of the timeline dates from the end of its last complete bin. */
+/* News of the timeline dates from the end of its complete bins, which at a fold are half. */
 static int64_t time_of(const struct stream *stream, json_object *body)
 {
 	if (get(body, "bin_ns"))
-		return stream->start_ns + get_int(body, "completed") * get_int(body, "bin_ns");
+		return stream->start_ns +
+		       (get_int(body, "completed") ?: MUTASTAT_BINS / 2) * get_int(body, "bin_ns");
 	return get_int(body, "end_ns") ?: get_int(body, "start_ns") + get_int(body, "duration_ns");
 }
 

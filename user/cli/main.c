@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "budget.h"
 #include "catalog.h"
 #include "commands.h"
 #include "kernel.h"
@@ -75,6 +76,7 @@ static int dispatch(const struct command *command, int argc, char **argv)
 		options_help(command->takes);
 		return EXIT_SUCCESS;
 	}
+	budgets_parse(&call.options);
 	if (command->takes & TAKES_SETUP)
 		call.profiles = catalog_load(call.options.profile);
 	if (call.options.output)

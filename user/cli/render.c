@@ -5,12 +5,15 @@
 
 #include "cell.h"
 #include "names.h"
+#include "paint.h"
 #include "render.h"
 #include "report.h"
 
 #define MAX_COLUMNS 5
 #define MAX_PAUSE_ROWS 3
 #define MAX_PHASE_ROWS 6
+#define POOR_MMU 0.5
+#define GOOD_MMU 0.9
 #define LINE_WIDTH 80
 #define PHASE_NAME_WIDTH 24
 
@@ -212,6 +215,13 @@ static size_t choose_columns(json_object *rows, json_object **columns)
 	return count;
 }
 
+static enum paint colour_of(json_object *row, const char *curve)
+{
+	if (!get(row, curve) || get_ratio(row, curve) >= GOOD_MMU)
+		return PAINT_NONE;
+	return get_ratio(row, curve) < POOR_MMU ? PAINT_RED : PAINT_YELLOW;
+}
+
 static void render_curve(FILE *out, json_object *report, const char *curve, json_object **columns,
 			 size_t count)
 {
@@ -228,7 +238,8 @@ static void render_curve(FILE *out, json_object *report, const char *curve, json
 				    get_flag(get(columns[i], "approximate"), curve) ? "~" : "",
 				    percent(get_ratio(columns[i], curve)).text);
 
-		fprintf(out, " %7s", get(columns[i], curve) ? value : "-");
+		paint(out, colour_of(columns[i], curve), " %7s",
+		      get(columns[i], curve) ? value : "-");
 	}
 	if (curve == report_headline(row) && get_ratio(row, curve) < 1)
 		fprintf(out, "   worst %s began at +%.1f s", duration_of(row, "window_ns").text,
@@ -328,9 +339,12 @@ static void render_notes(FILE *out, json_object *report)
 void render_report(FILE *out, json_object *report)
 {
 	render_title(out, report);
-	fprintf(out, "%s\n", text_of(report, "verdict").text);
+	paint(out, PAINT_BOLD, "%s", text_of(report, "verdict").text);
+	fputc('\n', out);
 	render_cpu(out, report);
+	render_sparkline(out, report);
 	render_tally(out, "Pauses", get(report, "pauses"));
+	render_percentiles(out, report);
 	render_causes(out, report);
 	render_tally(out, "Stalls", get(report, "stalls"));
 	render_mmu(out, report);
@@ -339,6 +353,7 @@ void render_report(FILE *out, json_object *report)
 	render_phases(out, get(report, "phases"));
 	render_probes(out, get(report, "probes"));
 	render_notes(out, report);
+	render_range(out, report);
 }
 
 static void render_thread_phases(FILE *out, json_object *thread)

@@ -12,4 +12,9 @@ void render_threads(FILE *out, struct json_object *report);
 void render_list(FILE *out, struct json_object *report);
 void render_clocks(FILE *out, struct json_object *report);
 
+/* Parts of render_report(). Each prints nothing if it has nothing to say. */
+void render_sparkline(FILE *out, struct json_object *report);
+void render_percentiles(FILE *out, struct json_object *report);
+void render_range(FILE *out, struct json_object *report);
+
 #endif

@@ -10,6 +10,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "budget.h"
 #include "family.h"
 #include "follow.h"
 #include "output.h"
@@ -166,7 +167,7 @@ int command_run(const struct invocation *call)
 	struct run run = { .follower = { .examine = family_examine, .context = &run.family } };
 	char **command = call->options.command;
 	json_object *report;
-	int status, err;
+	int status, err, missed;
 
 	if (call->options.fast_clock)
 		preload_fast_clock();
@@ -188,8 +189,10 @@ int command_run(const struct invocation *call)
 	report = family_finish(&run.family);
 	if (!report) {
 		say("cannot read the watch: %s", kernel_error());
-		return status;
+		return status ?: (call->options.nr_budgets ? EXIT_BUDGET : 0);
 	}
-	err = output(&call->options, stderr, render_run, report);
-	return status ?: err;
+	err = output(&call->options, stderr, render_run, json_object_get(report));
+	missed = budgets_check(&call->options, report);
+	json_object_put(report);
+	return status ?: err ?: missed;
 }
