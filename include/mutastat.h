@@ -21,6 +21,7 @@ extern "C" {
 #define MUTASTAT_SPANS_MAX	64
 #define MUTASTAT_NAME_MAX	63
 #define MUTASTAT_WINDOWS_MAX	32
+#define MUTASTAT_SERIES_MAX	8
 
 enum mutastat_kind {
 	MUTASTAT_PAUSE,		/* the whole application is stopped */
@@ -179,6 +180,12 @@ int mutastat_read_utilization(struct mutastat_utilization *result);
 int mutastat_collected(uint64_t id, enum mutastat_collection kind);
 int mutastat_read_collections(struct mutastat_collections *result);
 
+/* The program's own series: mutastat_series_add(3). @ns is how far back from now a value reaches. */
+int mutastat_series_add(const char *name, uint64_t amount, uint64_t ns);
+int mutastat_series_add_smoothed(const char *name, uint64_t amount, uint64_t ns,
+				 uint64_t most_per_second);
+int mutastat_series_set(const char *name, uint64_t level, uint64_t ns);
+
 /* The rest is the inline fast path. It is part of the ABI, but not for programs to name. */
 
 struct mutastat_fast_clock {
@@ -316,6 +323,15 @@ static inline int mutastat_read_collections(struct mutastat_collections *result)
 {
 	memset(result, 0, sizeof(*result));
 	return -ENODEV;
+}
+
+static inline int mutastat_series_add(const char *name, uint64_t amount, uint64_t ns) { return 0; }
+static inline int mutastat_series_set(const char *name, uint64_t level, uint64_t ns) { return 0; }
+
+static inline int mutastat_series_add_smoothed(const char *name, uint64_t amount, uint64_t ns,
+					       uint64_t most_per_second)
+{
+	return 0;
 }
 
 #pragma GCC diagnostic pop

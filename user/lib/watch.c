@@ -8,6 +8,7 @@
 #include "watch.h"
 
 SAME_AS_KERNEL(MUTASTAT_WINDOWS_MAX, MUTASTAT_MAX_WINDOWS);
+SAME_AS_KERNEL(MUTASTAT_SERIES_MAX, MUTASTAT_MAX_OWN_SERIES);
 SAME_AS_KERNEL(MUTASTAT_GLOBAL, MUTASTAT_COLLECTION_KIND_GLOBAL);
 SAME_AS_KERNEL(MUTASTAT_YOUNG, MUTASTAT_COLLECTION_KIND_YOUNG);
 SAME_AS_KERNEL(MUTASTAT_BOOTSTRAP, MUTASTAT_COLLECTION_KIND_BOOTSTRAP);
@@ -96,6 +97,41 @@ int mutastat_collected(uint64_t id, enum mutastat_collection kind)
 		collection.kind = MUTASTAT_COLLECTION_KIND_OLD_INCREMENT;
 	mutastat_start_watch(process);
 	return deliver(process, MUTASTAT_IOC_COLLECTED, &collection);
+}
+
+static int send_value(const char *name, enum mutastat_style style, uint64_t value, uint64_t ns,
+		      uint64_t capacity)
+{
+	struct mutastat_device_value request = {
+		.value = value,
+		.duration_ns = ns,
+		.capacity = capacity,
+		.style = style,
+	};
+	struct process *process = current_thread()->process;
+
+	if (!name || !*name || value > INT64_MAX)
+		return -EINVAL;
+	if (!memccpy(request.name, name, '\0', sizeof(request.name)))
+		return -ENAMETOOLONG;
+	mutastat_start_watch(process);
+	return deliver(process, MUTASTAT_IOC_VALUE, &request);
+}
+
+int mutastat_series_add(const char *name, uint64_t amount, uint64_t ns)
+{
+	return send_value(name, MUTASTAT_STYLE_COUNTER, amount, ns, 0);
+}
+
+int mutastat_series_add_smoothed(const char *name, uint64_t amount, uint64_t ns,
+				 uint64_t most_per_second)
+{
+	return send_value(name, MUTASTAT_STYLE_COUNTER, amount, ns, most_per_second);
+}
+
+int mutastat_series_set(const char *name, uint64_t level, uint64_t ns)
+{
+	return send_value(name, MUTASTAT_STYLE_SAMPLED, level, ns, 0);
 }
 
 int mutastat_set_role(enum mutastat_thread_role role)
