@@ -42,6 +42,7 @@ void mutastat_curves_init(struct mutastat_curves *curves, const struct mutastat_
 	curves->held_paused_quanta = 0;
 	memset(curves->earlier, 0, sizeof(curves->earlier));
 	memset(curves->last_epoch_lost, 0, sizeof(curves->last_epoch_lost));
+	memset(curves->opening_lost, 0, sizeof(curves->opening_lost));
 	mutastat_pauses_init(&curves->pauses, &curves->windows);
 	for (curve = 0; curve < MUTASTAT_NR_CURVES; curve++)
 		mutastat_grid_init(&curves->grids[curve], &curves->windows, quantum_shift);
@@ -237,12 +238,18 @@ void mutastat_curves_new_epoch(struct mutastat_curves *curves)
 		for (curve = 0; curve < MUTASTAT_NR_CURVES; curve++) {
 			mutastat_worst_offer(&curves->earlier[window][curve], worst[curve].lost,
 					     worst[curve].end);
-			curves->last_epoch_lost[window][curve] = worst[curve].lost;
+			curves->last_epoch_lost[window][curve] =
+				max(worst[curve].lost, curves->opening_lost[window][curve]);
 		}
 	}
 	mutastat_pauses_forget_worst(&curves->pauses);
 	for (curve = 0; curve < MUTASTAT_NR_CURVES; curve++)
 		mutastat_grid_forget_worst(&curves->grids[curve]);
+	for (window = 0; window < curves->windows.count; window++) {
+		find_worst(curves, window, now, 0, worst);
+		for (curve = 0; curve < MUTASTAT_NR_CURVES; curve++)
+			curves->opening_lost[window][curve] = worst[curve].lost;
+	}
 }
 
 static void read_window(struct mutastat_curves *curves, unsigned int window, u64 now, u64 paused,

@@ -52,6 +52,8 @@ struct mutastat_curves {
 	/* The pauses and the grids keep this epoch's worst windows, and these the rest. */
 	struct mutastat_worst earlier[MUTASTAT_MAX_WINDOWS][MUTASTAT_NR_CURVES];
 	u64 last_epoch_lost[MUTASTAT_MAX_WINDOWS][MUTASTAT_NR_CURVES];
+	/* Of the windows that ended as this epoch began, which no later loss need bring up. */
+	u64 opening_lost[MUTASTAT_MAX_WINDOWS][MUTASTAT_NR_CURVES];
 
 	struct mutastat_pauses pauses;
 	struct mutastat_grid grids[MUTASTAT_NR_CURVES];
