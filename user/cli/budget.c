@@ -5,6 +5,7 @@
 
 #include "budget.h"
 #include "cell.h"
+#include "load.h"
 #include "names.h"
 #include "report.h"
 
@@ -145,11 +146,8 @@ static char *check_mmu(const struct budget *budget, json_object *report)
 	const char *curve = budget->curve ?: default_curve(report);
 	char *name __scoped = format_text("the %s curve", curve);
 	struct cell window = duration(budget->window_ns);
-	json_object *row;
+	json_object *row = recording_window(report, budget->window_ns);
 
-	for (size_t i = 0; (row = item_at(get(report, "mmu"), i)); i++)
-		if (get_int(row, "window_ns") == budget->window_ns)
-			break;
 	if (!row)
 		return format_text("no window of %s was kept; measure with --windows '%s'",
 				   window.text, window.text);

@@ -64,27 +64,27 @@ void output_check(const char *path)
 }
 
 /* Closes @fd. Returns 0 or an errno. */
-static int write_out(int fd, const char *json)
+static int write_out(int fd, const char *text)
 {
 	int err = 0;
 
 	if (fd < 0)
 		return errno;
-	if (dprintf(fd, "%s\n", json) < 0 || (fsync(fd) && errno != EINVAL))
+	if (dprintf(fd, "%s\n", text) < 0 || (fsync(fd) && errno != EINVAL))
 		err = errno;
 	close(fd);
 	return err;
 }
 
-static int save(const char *path, const char *json)
+int output_save(const char *path, const char *text)
 {
 	char *target __scoped = follow_links(path);
 	char *draft __scoped = NULL;
 	int err;
 
 	if (is_stream(path))
-		return write_out(open(path, O_WRONLY | O_APPEND | O_CLOEXEC), json);
-	err = write_out(create_draft(target, &draft), json);
+		return write_out(open(path, O_WRONLY | O_APPEND | O_CLOEXEC), text);
+	err = write_out(create_draft(target, &draft), text);
 	if (!err && rename(draft, target))
 		err = errno;
 	if (err)
@@ -98,7 +98,7 @@ int output(const struct options *options, FILE *out, renderer render, json_objec
 		    JSON_C_TO_STRING_NOSLASHESCAPE;
 	const char *json = json_object_to_json_string_ext(document, style);
 	/* Saved first, since a closed pipe ends the program. */
-	int err = options->output ? save(options->output, json) : 0;
+	int err = options->output ? output_save(options->output, json) : 0;
 
 	if (options->json)
 		fprintf(out, "%s\n", json);
