@@ -76,6 +76,7 @@ $(O)/$(PROFILE_DIR)/%: profiles/%
 install: all
 	install -D -t $(ROOT)/bin $(O)/bin/mutastat
 	install -D -m 644 -t $(ROOT)/$(PROFILE_DIR) $(PROFILES)
+	install -D -m 644 -t $(ROOT)/share/mutastat/prometheus prometheus/*
 	install -D -m 644 -t $(ROOT)/share/man/man1 ../Documentation/man/mutastat.1
 	install -D -m 644 -t $(ROOT)/include ../include/mutastat.h
 	install -D -m 644 -t $(ROOT)/include/linux ../include/uapi/linux/*.h

@@ -258,3 +258,40 @@ json_object *kernel_events(uint32_t id, int64_t sequence)
 	transact(request, &replies);
 	return replies;
 }
+
+struct raw_exchange {
+	struct exchange exchange;
+	reply_visitor visit;
+	void *context;
+};
+
+static int on_raw_message(struct nl_msg *msg, void *context)
+{
+	struct raw_exchange *raw = context;
+
+	if (nlmsg_hdr(msg)->nlmsg_type != family)
+		return on_message(msg, &raw->exchange);
+	raw->visit(raw->context, nlmsg_hdr(msg));
+	return NL_SKIP;
+}
+
+int kernel_dump(int command, reply_visitor visit, void *context)
+{
+	struct raw_exchange raw = { .exchange.err = -EIO, .visit = visit, .context = context };
+	struct nl_msg *request = new_request(command, NLM_F_DUMP, 0);
+	int status;
+
+	if (command == MUTASTAT_CMD_WATCH_GET)
+		fits(nla_put_flag(request, MUTASTAT_A_WATCH_LEAN));
+	else
+		fits(nla_put_u32(request, MUTASTAT_A_DISTRIBUTION_WANTED,
+				 1 << MUTASTAT_INTERVAL_PAUSES | 1 << MUTASTAT_INTERVAL_STALLS));
+	status = nl_send_auto(sock, request);
+	nlmsg_free(request);
+	nl_socket_modify_cb(sock, NL_CB_MSG_IN, NL_CB_CUSTOM, on_raw_message, &raw);
+	while (status >= 0 && !raw.exchange.done)
+		status = nl_recvmsgs_default(sock);
+	if (!raw.exchange.done)
+		snprintf(last_error, sizeof(last_error), "netlink: %s", nl_geterror(status));
+	return raw.exchange.err;
+}

@@ -31,4 +31,10 @@ json_object *kernel_threads(uint32_t id);
 /* Those still kept, from @sequence on. */
 json_object *kernel_events(uint32_t id, int64_t sequence);
 
+struct nlmsghdr;
+typedef void (*reply_visitor)(void *context, struct nlmsghdr *message);
+
+/* Undecoded: every watch without its details, or every distribution of pauses and stalls. */
+int kernel_dump(int command, reply_visitor visit, void *context);
+
 #endif

@@ -1,8 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
 #include "commands.h"
+#include "exposition.h"
+#include "kernel.h"
 
 int command_metrics(const struct invocation *call)
 {
+	size_t len;
+	char *text __scoped = exposition_take("", &len);
+
 	(void)call;
-	die("metrics is not written yet");
+	if (!text)
+		die("cannot read the watches: %s", kernel_error());
+	if (fwrite(text, 1, len, stdout) != len || fflush(stdout))
+		die("cannot write the metrics: %s; send them somewhere else", strerror(errno));
+	return EXIT_SUCCESS;
 }
