@@ -14,7 +14,7 @@ static void print_bar(FILE *out, json_object *recent)
 	int filled = BAR_WIDTH * get_ratio(recent, report_headline(recent));
 
 	for (int i = 0; i < BAR_WIDTH; i++)
-		fputs(i < filled ? "#" : ".", out);
+		fputs(i < filled ? "#" : "-", out);
 }
 
 static void print_recent_mmu(FILE *out, json_object *report)

@@ -18,7 +18,8 @@
 #define KEY_ESCAPE 27
 #define KEY_CONTROL_L 12
 /* A title, a heading, a note and the keys. A screen with no room for them gets only the body. */
-#define FRAME_LINES 4
+#define NOTE_LINES 2
+#define FRAME_LINES (3 + NOTE_LINES)
 
 struct view {
 	struct board board;
@@ -55,6 +56,25 @@ static void draw_text(int y, enum style style, char *text)
 	free(text);
 }
 
+static char *next_line(const char *text)
+{
+	char *end = strchrnul(text, '\n');
+
+	return end + !!*end;
+}
+
+/* A cure comes at the end of its sentence, so sentences are broken to fit. Tables are cut. */
+static void wrap_sentences(char *text)
+{
+	for (char *line = text; *line; line = next_line(line)) {
+		int len = strcspn(line, "\n");
+		char *space = len > COLS && line[len - 1] == '.' ? memrchr(line, ' ', COLS) : NULL;
+
+		if (space)
+			*space = '\n';
+	}
+}
+
 static void draw_title(const struct board *board)
 {
 	const char *reason;
@@ -69,24 +89,34 @@ static void draw_title(const struct board *board)
 				      plural(board->count), board_order_name(board)));
 }
 
+/* Frees @text. */
+static void draw_prose(enum style style, char *text)
+{
+	const char *line = text;
+
+	wrap_sentences(text);
+	for (int y = LINES - 1 - NOTE_LINES; y < LINES - 1; y++, line = next_line(line))
+		screen_line(y, style, line);
+	free(text);
+}
+
 static void draw_note(const struct view *view)
 {
 	json_object *summary, *unavailable;
 
 	if (!view->board.count) {
-		screen_line(LINES - 2, STYLE_PLAIN, geteuid() ?
-			    "You run no known runtime yet; root sees every user's." :
-			    "No known runtime is running yet.");
+		draw_prose(STYLE_PLAIN, format_text("No known runtime is running yet%s.",
+						    geteuid() ? "; root sees every user's" : ""));
 		return;
 	}
 	summary = view->board.rows[view->cursor].summary;
 	unavailable = get(summary, "unavailable");
 	/* Go lacks only the effective curve, which leaves no gap in its row. */
 	if (get(unavailable, "cpu") || get(unavailable, "stalls"))
-		draw_text(LINES - 2, STYLE_WARNING,
-			  format_text("- is unavailable: %s", get_text(unavailable, "effective")));
+		draw_prose(STYLE_WARNING,
+			   format_text("Unavailable: %s.", text_of(unavailable, "effective").text));
 	else
-		screen_line(LINES - 2, STYLE_PLAIN, text_of(summary, "verdict").text);
+		draw_prose(STYLE_PLAIN, format_text("%s", text_of(summary, "verdict").text));
 }
 
 static void place_cursor(struct view *view)
@@ -114,12 +144,6 @@ static void draw_list(struct view *view)
 	draw_text(1, STYLE_HEADING, board_heading(&view->board));
 	draw_note(view);
 	screen_line(LINES - 1, STYLE_HEADING, "q quit   Up/Down move   Enter details   s/S sort");
-}
-
-static const char *next_line(const char *text)
-{
-	text = strchrnul(text, '\n');
-	return text + !!*text;
 }
 
 static void draw_detail(struct view *view)
@@ -157,6 +181,7 @@ static void read_detail(struct view *view)
 
 	view->ended = !text;
 	if (text) {
+		wrap_sentences(text);
 		free(view->detail);
 		view->detail = text;
 	}
