@@ -104,7 +104,7 @@ static struct budget parse(const char *text)
 
 /* Each of these returns why the budget fails, or NULL. */
 
-static char *unavailable(json_object *report, const char *figure, const char *otherwise)
+static char *why_missing(json_object *report, const char *figure, const char *otherwise)
 {
 	json_object *reasons = get(report, "unavailable");
 
@@ -143,17 +143,18 @@ static const char *default_curve(json_object *report)
 
 static char *check_mmu(const struct budget *budget, json_object *report)
 {
+	char *name __scoped = NULL;
 	const char *curve = budget->curve ?: default_curve(report);
-	char *name __scoped = format_text("the %s curve", curve);
 	struct cell window = duration(budget->window_ns);
 	json_object *row = recording_window(report, budget->window_ns);
 
+	name = format_text("the %s curve", curve);
 	if (!row)
 		return format_text("no window of %s was kept; measure with --windows '%s'",
 				   window.text, window.text);
 	if (get(row, curve))
 		return judge(budget, name, get(row, curve));
-	return unavailable(report, curve, budget->window_ns < get_int(report, "quantum_ns") ?
+	return why_missing(report, curve, budget->window_ns < get_int(report, "quantum_ns") ?
 			   "under a CPU quota so short a window has only the pause curve" :
 			   "no such window has passed; watch for longer");
 }
@@ -167,9 +168,9 @@ static char *check(const struct budget *budget, json_object *report)
 	if (budget->figure == FIGURE_GC_SHARE)
 		return get(report, "gc_share") ?
 			judge(budget, "the GC share", get(report, "gc_share")) :
-			unavailable(report, "gc", "the process used no CPU time");
+			why_missing(report, "gc", "the process used no CPU time");
 	return get(pauses, "max_ns") ? judge(budget, "the longest pause", get(pauses, "max_ns")) :
-				       unavailable(report, "pauses", "no pauses were recorded");
+				       why_missing(report, "pauses", "no pauses were recorded");
 }
 
 void budgets_parse(const struct options *options)
@@ -183,9 +184,10 @@ int budgets_check(const struct options *options, json_object *report)
 	int status = 0;
 
 	for (unsigned int i = 0; i < options->nr_budgets; i++) {
+		char *failure __scoped = NULL;
 		struct budget budget = parse(options->budgets[i]);
-		char *failure __scoped = check(&budget, report);
 
+		failure = check(&budget, report);
 		if (!failure)
 			continue;
 		say("budget '%s' failed: %s", budget.text, failure);

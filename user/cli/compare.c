@@ -164,21 +164,23 @@ static void print_heading(FILE *out, json_object *runs, row_printer print)
 
 static char *name_run(json_object *runs, size_t index)
 {
+	char *name __scoped = NULL;
 	json_object *run = item_at(runs, index);
-	char *name __scoped = format_text("%s  %s (%s)", letters[index], get_text(run, "file"),
-					  get_text(run, get(run, "label") ? "label" : "comm"));
 
+	name = format_text("%s  %s (%s)", letters[index], get_text(run, "file"),
+			   get_text(run, get(run, "label") ? "label" : "comm"));
 	return printable_text(name);
 }
 
 static char *describe_run(json_object *run)
 {
+	char *text __scoped = NULL;
 	const char *reason = get_text(get(run, "unavailable"), "effective");
-	char *text __scoped = format_text("%s%s%s%s%s", get_text(run, "verdict"),
-					  *reason ? " Unavailable: " : "", reason, *reason ? "." : "",
-					  get_int(run, "lost_events") ?
-					  " Events were lost, so the figures may be off." : "");
 
+	text = format_text("%s%s%s%s%s", get_text(run, "verdict"),
+			   *reason ? " Unavailable: " : "", reason, *reason ? "." : "",
+			   get_int(run, "lost_events") ?
+			   " Events were lost, so the figures may be off." : "");
 	return printable_text(text);
 }
 

@@ -123,11 +123,12 @@ static void mark_pauses(const struct chart *chart, json_object *report, int lane
 
 	label_lane(chart, lane, "pauses");
 	for (size_t i = 0; (pause = item_at(get(get(report, "pauses"), "longest"), i)); i++) {
+		char *tip __scoped = NULL;
 		double at_ns = recording_since_ns(report, pause, "start_ns");
-		char *tip __scoped = format_text("pause of %s: %s",
-						 duration_of(pause, "duration_ns").text,
-						 get_text(pause, "cause"));
 
+		tip = format_text("pause of %s: %s",
+				  duration_of(pause, "duration_ns").text,
+				  get_text(pause, "cause"));
 		chart_box(chart, RED, at_ns, at_ns + get_int(pause, "duration_ns"), lane + 0.15,
 			  lane + 0.85, tip);
 	}
@@ -135,11 +136,12 @@ static void mark_pauses(const struct chart *chart, json_object *report, int lane
 
 static void mark_window(const struct chart *chart, json_object *report, json_object *row, int lane)
 {
+	char *tip __scoped = NULL;
 	const char *curve = report_headline(row);
 	double at_ns = recording_since_ns(report, get(row, "worst_start_ns"), curve);
-	char *tip __scoped = format_text("worst %s: %s MMU %s", duration_of(row, "window_ns").text,
-					 curve, percent_of(row, curve).text);
 
+	tip = format_text("worst %s: %s MMU %s", duration_of(row, "window_ns").text,
+			  curve, percent_of(row, curve).text);
 	label_lane(chart, lane, duration_of(row, "window_ns").text);
 	chart_box(chart, GOLD, at_ns, at_ns + get_int(row, "window_ns"), lane + 0.15, lane + 0.85,
 		  tip);
@@ -208,10 +210,11 @@ static void draw_series(const struct view *view, json_object *series)
 
 static void draw_own(const struct view *view, json_object *own)
 {
+	char *title __scoped = NULL;
 	bool counter = !strcmp(get_text(own, "style"), "counter");
-	char *title __scoped = format_text("%s%s (self-reported)", get_text(own, "name"),
-					   counter ? ", a second" : "");
 
+	title = format_text("%s%s (self-reported)", get_text(own, "name"),
+			    counter ? ", a second" : "");
 	draw_panel(view, &(struct panel){ title, 50, counter ? NS_PER_S : 0, chart_number,
 					  { { NULL, get(own, "bins"), CYAN } } });
 }

@@ -42,11 +42,13 @@ static void add_tally_card(FILE *out, const char *title, json_object *tally)
 
 static void add_cards(FILE *out, json_object *report)
 {
+	char *cpu __scoped = NULL;
+	char *window __scoped = NULL;
 	json_object *row = report_headline_row(report);
-	char *cpu __scoped = format_text("of %s", duration_of(report, "cpu_ns").text);
-	char *window __scoped = format_text("%s, in the worst %s", report_headline(row) ?: "",
-					    duration_of(row, "window_ns").text);
 
+	cpu = format_text("of %s", duration_of(report, "cpu_ns").text);
+	window = format_text("%s, in the worst %s", report_headline(row) ?: "",
+			     duration_of(row, "window_ns").text);
 	fputs("<div class='cards'>", out);
 	add_card(out, "MMU", row ? percent_of(row, report_headline(row)).text : NULL, window);
 	add_card(out, "GC share of CPU time",
@@ -75,7 +77,7 @@ static void add_summary(FILE *out, json_object *report)
 static void add_mmu(FILE *out, json_object *report)
 {
 	static const char *const meanings[] = {
-		"also stalls, and waiting behind the collector", "also the collector's CPU time",
+		"pauses, stalls and waiting behind the collector", "pauses and GC CPU time",
 		"pauses alone"
 	};
 	static const enum colour colours[] = { BLUE, ORANGE, RED };
@@ -84,10 +86,11 @@ static void add_mmu(FILE *out, json_object *report)
 	page_section(out, "Minimum mutator utilization",
 		     "The share left to the application in the worst window of each length. Higher is better.");
 	for (size_t i = ARRAY_SIZE(colours); i--;) {
+		char *key __scoped = NULL;
 		bool blind = get(get(report, "unavailable"), curve_names[i]);
-		char *key __scoped = format_text("%s: %s", curve_names[i],
-						 blind ? "unavailable" : meanings[i]);
 
+		key = format_text("%s: %s", curve_names[i],
+				  blind ? "unavailable" : meanings[i]);
 		page_key(out, blind ? GREY : colours[i], key);
 		chart_fit_mmu(&chart, report, curve_names[i]);
 	}
@@ -115,10 +118,11 @@ static void draw_histogram(FILE *out, json_object *distribution, enum colour col
 		chart.top = MAX(chart.top, json_object_get_double(item_at(counts, i)));
 	chart_begin(&chart);
 	for (size_t i = 0; i < count_items(midpoints); i++) {
+		char *tip __scoped = NULL;
 		double ns = json_object_get_double(item_at(midpoints, i));
 		double count = json_object_get_double(item_at(counts, i));
-		char *tip __scoped = format_text("%.0f of about %s", count, duration(ns).text);
 
+		tip = format_text("%.0f of about %s", count, duration(ns).text);
 		if (count)
 			chart_box(&chart, colour, ns * (1 - HALF_BUCKET), ns * (1 + HALF_BUCKET), 0,
 				  count, tip);
@@ -187,9 +191,10 @@ static void add_causes(FILE *out, json_object *report)
 	fputs("</table>\n", out);
 }
 
-static void add_threads(FILE *out, json_object *threads)
+static void add_threads(FILE *out, json_object *report)
 {
-	json_object *row;
+	json_object *threads = get(report, "threads"), *row;
+	double rest_ns = get_int(report, "cpu_ns");
 
 	if (!count_items(threads))
 		return;
@@ -207,8 +212,13 @@ static void add_threads(FILE *out, json_object *threads)
 			     !strcmp(role, "jit") ? GREEN : GREY, get_int(row, "cpu_ns"),
 			     get_int(item_at(threads, 0), "cpu_ns"));
 		fputs("</div></td>\n", out);
+		rest_ns -= get_int(row, "cpu_ns");
 	}
 	fputs("</table>\n", out);
+	if (rest_ns >= NS_PER_MS)
+		page_element(out, "p class='note'",
+			     "Other threads, which ended earlier or are less busy, used %s of CPU time.",
+			     duration(rest_ns).text);
 }
 
 static void add_phases(FILE *out, json_object *phases)
@@ -258,7 +268,7 @@ void html_report(FILE *out, json_object *report)
 	add_distribution(out, report, "Pauses", "pauses", RED);
 	add_causes(out, report);
 	add_distribution(out, report, "Stalls", "stalls", PURPLE);
-	add_threads(out, get(report, "threads"));
+	add_threads(out, report);
 	add_phases(out, get(report, "phases"));
 	add_text(out, report);
 	page_end(out);

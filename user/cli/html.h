@@ -7,8 +7,8 @@
 
 #include "model.h"
 
-void html_report(FILE *out, json_object *report);
+void html_report(FILE *out, struct json_object *report);
 /* The section of it that shares one axis of time. */
-void html_timeline(FILE *out, json_object *report);
+void html_timeline(FILE *out, struct json_object *report);
 
 #endif

@@ -110,6 +110,7 @@ static char *examine(json_object *report)
 
 static char *parse(const char *text, size_t length, json_object **report)
 {
+	char *valid __scoped = NULL;
 	enum json_tokener_error err;
 	json_tokener *tokener;
 	size_t containers = 0;
@@ -125,7 +126,8 @@ static char *parse(const char *text, size_t length, json_object **report)
 		return format_text("is not a recording, which is JSON in UTF-8; " CURE);
 	tokener = must(json_tokener_new());
 	json_tokener_set_flags(tokener, JSON_TOKENER_STRICT);
-	*report = json_tokener_parse_ex(tokener, text, length);
+	valid = valid_text(text);
+	*report = json_tokener_parse_ex(tokener, valid, strlen(valid));
 	err = json_tokener_get_error(tokener);
 	json_tokener_free(tokener);
 	if (err == json_tokener_continue)
@@ -153,9 +155,10 @@ static char *read_recording(const char *path, json_object **report)
 
 json_object *recording_load(const char *path)
 {
+	char *fault __scoped = NULL;
 	json_object *report = NULL;
-	char *fault __scoped = read_recording(path, &report);
 
+	fault = read_recording(path, &report);
 	if (fault)
 		die("%s %s", path, fault);
 	return report;

@@ -6,7 +6,7 @@
 #include "output.h"
 
 /* Ends the program unless @path, or standard input for "-", is a sound recording. */
-json_object *recording_load(const char *path);
+struct json_object *recording_load(const char *path);
 /* Renders to @path whole or not at all, or to standard output for "-". Ends the program if not. */
 void recording_export(const char *path, renderer render, json_object *document);
 /* Ends the program if -j, --html and --trace would spoil each other, or a recording. */

@@ -82,8 +82,8 @@ static void add_windows(struct trace *trace)
 	json_object *row;
 
 	for (size_t i = 0; (row = item_at(get(trace->report, "mmu"), i)); i++) {
-		const char *curve = report_headline(row);
 		char *track __scoped = NULL, *name __scoped = NULL;
+		const char *curve = report_headline(row);
 
 		if (!curve || get_ratio(row, curve) >= 1)
 			continue;
@@ -113,9 +113,10 @@ static void add_counter(struct trace *trace, const char *name, const char *unit,
 
 static void add_timeline(struct trace *trace)
 {
+	char *per_bin __scoped = NULL;
 	json_object *timeline = get(trace->report, "timeline"), *own;
-	char *per_bin __scoped = format_text("per %s", duration_of(timeline, "bin_ns").text);
 
+	per_bin = format_text("per %s", duration_of(timeline, "bin_ns").text);
 	if (json_object_is_type(get(timeline, "series"), json_type_object)) {
 		json_object_object_foreach(get(timeline, "series"), name, bins) {
 			bool sampled = !strcmp(name, "threads") || !strcmp(name, "rss_bytes");

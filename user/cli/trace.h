@@ -7,6 +7,6 @@
 
 #include "model.h"
 
-void trace_report(FILE *out, json_object *report);
+void trace_report(FILE *out, struct json_object *report);
 
 #endif
