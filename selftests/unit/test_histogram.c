@@ -32,8 +32,11 @@ static bool has_its_bucket(u64 value)
 
 TEST(both_edges_of_every_bucket)
 {
-	for (u64 value = 0; value < 4096; value++)
-		ASSERT_TRUE(has_its_bucket(value));
+	u64 value = 0;
+
+	while (value < 4096 && has_its_bucket(value))
+		value++;
+	ASSERT_EQ(4096, value);
 	for (int shift = 0; shift < 60; shift++) {
 		for (u64 top = 16; top < 32; top++) {
 			ASSERT_TRUE(has_its_bucket(top << shift));
