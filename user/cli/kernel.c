@@ -286,6 +286,8 @@ int kernel_dump(int command, reply_visitor visit, void *context)
 	else
 		fits(nla_put_u32(request, MUTASTAT_A_DISTRIBUTION_WANTED,
 				 1 << MUTASTAT_INTERVAL_PAUSES | 1 << MUTASTAT_INTERVAL_STALLS));
+	/* The watch that overflows a buffer is read twice, so ask for netlink's largest. */
+	nl_socket_set_msg_buf_size(sock, 32 * 1024);
 	status = nl_send_auto(sock, request);
 	nlmsg_free(request);
 	nl_socket_modify_cb(sock, NL_CB_MSG_IN, NL_CB_CUSTOM, on_raw_message, &raw);
