@@ -27,11 +27,11 @@ static double figure_of(json_object *object, const char *key)
 
 static void add_reading(struct row *row, json_object *report)
 {
-	struct reading *now = row->readings, *then = &row->readings[BOARD_READINGS - 1];
+	struct totals *now = row->readings, *then = &row->readings[BOARD_READINGS - 1];
 	double elapsed_ns;
 
 	memmove(now + 1, now, (BOARD_READINGS - 1) * sizeof(*now));
-	*now = (struct reading){
+	*now = (struct totals){
 		.elapsed_ns = figure_of(report, "elapsed_ns"),
 		.cpu_ns = figure_of(report, "cpu_ns"),
 		.gc_ns = figure_of(get(get(report, "roles"), "gc"), "cpu_ns"),

@@ -14,14 +14,14 @@ enum column {
 };
 
 /* Running totals. NAN is unavailable, here and in a row's figures. */
-struct reading {
+struct totals {
 	double elapsed_ns, cpu_ns, gc_ns, pause_ns, stall_ns;
 };
 
 struct row {
 	uint32_t watch_id;
 	/* The newest first. */
-	struct reading readings[BOARD_READINGS];
+	struct totals readings[BOARD_READINGS];
 	double figures[NR_COLUMNS];
 	const char *curve;
 	/* The few members of the report that the list shows. */

@@ -129,12 +129,18 @@ static void examine(struct process *process, const struct invocation *call)
 	plan_close_file(&plan);
 }
 
+static void drop_plan(struct process *process)
+{
+	free(process->plan);
+	process->plan = NULL;
+}
+
 /* Makes @process as if it had just appeared. */
 static void forget(struct process *process)
 {
 	if (process->watch_id)
 		kernel_delete(process->watch_id);
-	free(process->plan);
+	drop_plan(process);
 	*process = (struct process){
 		.next = process->next,
 		.pid = process->pid,
@@ -151,10 +157,8 @@ static void look(struct process *process, const struct invocation *call)
 		forget(process);
 		process->program_id = program_id;
 	}
-	if (process->plan && watch_refine(process->plan, process->watch_id)) {
-		free(process->plan);
-		process->plan = NULL;
-	}
+	if (process->plan && watch_refine(process->plan, process->watch_id))
+		drop_plan(process);
 	/* Kernel threads, zombies and other users' processes show no program. */
 	if (!process->watch_id && program_id && (process->looks < YOUNG_LOOKS || process->refused))
 		examine(process, call);
