@@ -153,12 +153,12 @@ static void look(struct process *process, const struct invocation *call)
 {
 	uint64_t program_id = process_program_id(process->pid);
 
+	if (process->plan && watch_refine(process->plan, process->watch_id))
+		drop_plan(process);
 	if (!process->watch_id && program_id != process->program_id) {
 		forget(process);
 		process->program_id = program_id;
 	}
-	if (process->plan && watch_refine(process->plan, process->watch_id))
-		drop_plan(process);
 	/* Kernel threads, zombies and other users' processes show no program. */
 	if (!process->watch_id && program_id && (process->looks < YOUNG_LOOKS || process->refused))
 		examine(process, call);
