@@ -6,6 +6,6 @@
 #include "model.h"
 
 /* Both are null in @report unless kernel_add_history() has seen @watch. */
-void history_report(json_object *report, json_object *watch);
+void history_report(struct json_object *report, struct json_object *watch);
 
 #endif

@@ -16,7 +16,8 @@ static bool is_terminal(FILE *out)
 
 void paint(FILE *out, enum paint colour, const char *format, ...)
 {
-	bool painted = colour && !*(getenv("NO_COLOR") ?: "") && is_terminal(out);
+	const char *no_color = getenv("NO_COLOR") ?: "";
+	bool painted = colour && !no_color[0] && is_terminal(out);
 	va_list args;
 
 	if (painted)
