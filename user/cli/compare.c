@@ -52,7 +52,9 @@ static void add_run(json_object *runs, const char *path)
 		copy_member(to, from, "count");
 		copy_member(to, from, "total_ns");
 		copy_member(to, from, "max_ns");
-		copy_member(to, get(get(report, "distributions"), tallies[i]), "p99_ns");
+		put(to, "p99_ns", NULL);
+		if (get_int(get(get(report, "distributions"), tallies[i]), "count"))
+			put_int(to, "p99_ns", recording_quantile_ns(report, tallies[i], "p99_ns"));
 	}
 	json_object_put(report);
 }

@@ -113,7 +113,7 @@ static void draw_histogram(FILE *out, json_object *distribution, enum colour col
 			       .label = chart_number };
 
 	chart.from_ns = json_object_get_double(item_at(midpoints, 0)) / 2;
-	chart.to_ns = get_ratio(distribution, "max_ns") * 2;
+	chart.to_ns = json_object_get_double(item_at(midpoints, count_items(midpoints) - 1)) * 2;
 	for (size_t i = 0; i < count_items(counts); i++)
 		chart.top = MAX(chart.top, json_object_get_double(item_at(counts, i)));
 	chart_begin(&chart);
@@ -144,8 +144,10 @@ static void add_distribution(FILE *out, json_object *report, const char *title, 
 	}
 	page_element(out, "p class='dim'",
 		     "%s by length: median %s, 90%% within %s, 99%% within %s, longest %s.",
-		     text_of(lengths, "count").text, duration_of(lengths, "p50_ns").text,
-		     duration_of(lengths, "p90_ns").text, duration_of(lengths, "p99_ns").text,
+		     text_of(lengths, "count").text,
+		     duration(recording_quantile_ns(report, key, "p50_ns")).text,
+		     duration(recording_quantile_ns(report, key, "p90_ns")).text,
+		     duration(recording_quantile_ns(report, key, "p99_ns")).text,
 		     duration_of(lengths, "max_ns").text);
 	draw_histogram(out, lengths, colour);
 }

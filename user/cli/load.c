@@ -3,6 +3,7 @@
 #include <json_visit.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 
 #include "cell.h"
@@ -223,4 +224,14 @@ json_object *recording_window(json_object *report, int64_t window_ns)
 int64_t recording_since_ns(json_object *report, json_object *object, const char *key)
 {
 	return get_int(object, key) - get_int(report, "start_ns");
+}
+
+int64_t recording_quantile_ns(json_object *report, const char *name, const char *key)
+{
+	json_object *lengths = get(get(report, "distributions"), name);
+
+	/* A reset clears the maximum, but not the buckets. */
+	if (recording_since_ns(report, report, "reset_ns") > 0)
+		return get_int(lengths, key);
+	return MIN(get_int(lengths, key), get_int(lengths, "max_ns"));
 }
