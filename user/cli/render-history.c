@@ -36,6 +36,7 @@ void render_sparkline(FILE *out, json_object *report)
 	static const char *const bars[] = { "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█" };
 	json_object *series = get(get(report, "timeline"), "series");
 	size_t bins = count_items(get(series, "gc_cpu_ns")), columns = MIN(bins, SPARKLINE_COLUMNS);
+	const size_t tallest = ARRAY_SIZE(bars) - 1;
 	double shares[SPARKLINE_COLUMNS], peak = 0;
 
 	for (size_t i = 0; i < columns; i++) {
@@ -47,7 +48,7 @@ void render_sparkline(FILE *out, json_object *report)
 	fputs("  over time  ", out);
 	for (size_t i = 0; i < columns; i++)
 		paint(out, PAINT_CYAN, "%s", !(shares[i] >= 0) ? " " :
-		      bars[(size_t)(shares[i] / peak * (ARRAY_SIZE(bars) - 1) + 0.5)]);
+		      bars[(size_t)(shares[i] / peak * tallest + 0.5)]);
 	fprintf(out, "  peak %s\n", percent(peak).text);
 }
 
