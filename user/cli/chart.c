@@ -18,8 +18,8 @@ static double binary_log(double value)
 {
 	double result = 0;
 
-	for (; value >= 2; value /= 2)
-		result++;
+	for (; value >= 2; result++)
+		value /= 2;
 	for (int bit = 1; bit <= LOGARITHM_BITS; bit++) {
 		value *= value;
 		if (value >= 2) {
