@@ -10,10 +10,11 @@
 
 int command_metrics(const struct invocation *call)
 {
+	char *text __scoped = NULL;
 	size_t len;
-	char *text __scoped = exposition_take("", &len);
 
 	(void)call;
+	text = exposition_take("", &len);
 	if (!text)
 		die("cannot read the watches: %s", kernel_error());
 	if (fwrite(text, 1, len, stdout) != len || fflush(stdout))

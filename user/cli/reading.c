@@ -238,7 +238,7 @@ static void prefer_own(void *context, pid_t pid, uint32_t id)
 		reading->rank = RANK_OWN;
 }
 
-static void keep_one_for_each_process(struct readings *readings)
+static void keep_best_watches(struct readings *readings)
 {
 	struct reading *items = readings->items;
 	size_t kept = 1;
@@ -261,6 +261,6 @@ int readings_take(struct readings *readings)
 	if (err || !readings->count)
 		return err;
 	fleet_each(prefer_own, readings);
-	keep_one_for_each_process(readings);
+	keep_best_watches(readings);
 	return kernel_dump(MUTASTAT_CMD_DISTRIBUTION_GET, on_distribution, readings);
 }

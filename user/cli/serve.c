@@ -52,14 +52,16 @@ static enum MHD_Result refuse(struct MHD_Connection *connection, unsigned int st
 
 static enum MHD_Result send_metrics(struct MHD_Connection *connection)
 {
+	char *refused __scoped = NULL;
 	const char *reason;
-	char *refused __scoped = format_text("# HELP %1$s %2$s\n# TYPE %1$s gauge\n%1$s %3$u\n",
-					     "mutastat_refused_processes",
-					     "Runtimes that were found but could not be watched.",
-					     fleet_refused(&reason));
 	size_t len;
-	char *text = exposition_take(refused, &len);
+	char *text;
 
+	refused = format_text("# HELP %1$s %2$s\n# TYPE %1$s gauge\n%1$s %3$u\n",
+			      "mutastat_refused_processes",
+			      "Runtimes that were found but could not be watched.",
+			      fleet_refused(&reason));
+	text = exposition_take(refused, &len);
 	if (!text)
 		return refuse(connection, MHD_HTTP_INTERNAL_SERVER_ERROR, kernel_error());
 	return respond(connection, MHD_HTTP_OK, text, len);
@@ -85,17 +87,18 @@ static bool is_port(const char *text)
 /* Of [ADDRESS:]PORT, with an IPv6 address in brackets. */
 static struct addrinfo *resolve(const char *where)
 {
+	char *host __scoped = NULL;
 	const struct addrinfo hints = { .ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV };
 	const char *colon = strrchr(where, ':'), *port = colon ? colon + 1 : where;
 	size_t len = colon ? colon - where : 0;
 	size_t brackets = len > 2 && where[0] == '[' && where[len - 1] == ']';
-	char *host __scoped = must(strndup(where + brackets, len - 2 * brackets));
 	struct addrinfo *address;
 	int err;
 
 	if (!is_port(port))
 		die_usage("--listen: '%s' does not end in a port; write it like 127.0.0.1:%s", where,
 			  DEFAULT_PORT);
+	host = must(strndup(where + brackets, len - 2 * brackets));
 	err = getaddrinfo(*host ? host : DEFAULT_HOST, port, &hints, &address);
 	if (err)
 		die_usage("--listen: cannot find '%s': %s; give an address of this machine", host,
