@@ -71,6 +71,7 @@ demo:
 test:
 	@scripts/install-deps build vm test
 	@scripts/get-runtimes
+	@scripts/get-prometheus
 	@scripts/test '$(KERNELS)' '$(TESTS)'
 
 bench:
@@ -90,7 +91,7 @@ regen:
 
 # What was downloaded stays; removing build/ drops that too.
 clean:
-	rm -rf $(filter-out $(BUILD)/kernels $(BUILD)/runtimes $(LINUX),$(wildcard $(BUILD)/*))
+	rm -rf $(filter-out $(BUILD)/kernels $(BUILD)/runtimes $(BUILD)/prometheus $(LINUX),$(wildcard $(BUILD)/*))
 
 help:
 	@echo "make           the tool, and the module for the running kernel [KDIR=]"
