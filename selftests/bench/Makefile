@@ -10,14 +10,14 @@ BPFTOOL := /usr/sbin/bpftool
 
 .PHONY: all library
 
-all: $(O)/switches $(O)/calls $(O)/oncpu
+all: $(O)/switches $(O)/calls $(O)/scrape $(O)/oncpu
 
 # With it come the selftests' workloads, which the runtimes section runs.
 library:
 	$(MAKE) -C $(SRC) selftests
 
 # Linked as most programs would be, with the shared library.
-$(O)/switches $(O)/calls: $(O)/%: %.c timing.h $(SRC)/include/mutastat.h | $(O) library
+$(O)/switches $(O)/calls $(O)/scrape: $(O)/%: %.c timing.h $(SRC)/include/mutastat.h | $(O) library
 	$(CC) $(CFLAGS) -I$(SRC)/include -pthread $< $(LIB)/libmutastat.so.1 -Wl,-rpath,$(LIB) -o $@
 
 $(O)/oncpu: oncpu.c $(O)/oncpu.skel.h

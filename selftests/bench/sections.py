@@ -137,4 +137,17 @@ RUNTIMES = Section(
     one_run=True,
 )
 
-SECTIONS = [SWITCH, CLOCK, STOPWATCH, SPAN, ROCKSDB, RUNTIMES]
+SCRAPE = Section(
+    name="scrape",
+    title="to read 200 processes of 20 threads",
+    cases={"each": "with_module scrape"},
+    baseline=Row("nothing", "nothing (reading the clock)", ""),
+    rows=[
+        Row("mutastat-serve", "mutastat serve, with its client", "", "proc", 0.5),
+        Row("mutastat-metrics", "mutastat metrics, start to exit", "", "proc", 0.5),
+        Row("proc", "each thread's stat and schedstat", ""),
+    ],
+    one_run=True,
+)
+
+SECTIONS = [SWITCH, CLOCK, STOPWATCH, SPAN, ROCKSDB, RUNTIMES, SCRAPE]
