@@ -67,7 +67,7 @@ class Collector:
         self.process.stdin.write(b"%d\n" % collections)
         assert select.select([self.answers], [], [], PATIENCE_S)[0], "the program hangs"
         answer = os.read(self.answers, select.PIPE_BUF)
-        assert answer, f"the program ended with status {self.process.wait()}"
+        assert answer, f"it ended with status {self.process.wait()}"
         return int(answer)
 
     def finish(self) -> None:

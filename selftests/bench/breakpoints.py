@@ -19,7 +19,8 @@ def read_at(path: str, offset: int, size: int) -> bytes:
 
 
 def breakpoints_in(pid: int, start: int, end: int, path: str, offset: int) -> Iterator[int]:
-    pages = read_at(f"/proc/{pid}/pagemap", start // PAGE_BYTES * 8, (end - start) // PAGE_BYTES * 8)
+    pages = read_at(f"/proc/{pid}/pagemap", start // PAGE_BYTES * 8,
+                    (end - start) // PAGE_BYTES * 8)
     for page, flags in zip(range(start, end, PAGE_BYTES), memoryview(pages).cast("Q")):
         if flags & (PRESENT | FILE_BACKED) == PRESENT:
             pairs = zip(read_at(f"/proc/{pid}/mem", page, PAGE_BYTES),

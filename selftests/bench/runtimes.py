@@ -111,7 +111,8 @@ class Trial:
         hits = sum(probe["hits"] for probe in probes)
         assert hits or not probes, "no probe fired"
         each = ", ".join(f"{probe['name']} {probe['hits'] / COLLECTIONS_PER_SAMPLE:.1f}" +
-                         " (capped)" * bool(probe.get("capped")) for probe in probes if probe["hits"])
+                         " (capped)" * bool(probe.get("capped"))
+                         for probe in probes if probe["hits"])
         self.note(f"{hits / COLLECTIONS_PER_SAMPLE:.1f} hits a collection in mutastat" +
                   (each and f": {each}"))
 
@@ -119,8 +120,8 @@ class Trial:
     def traced(self) -> Iterator[None]:
         script = "".join(probe + BPFTRACE_ACTION for probe in self.probes)
         # --unsafe lets it probe an address at which it knows no symbol.
-        tracer = subprocess.Popen(["bpftrace", "--unsafe", "-f", "json", "-p", str(self.pid), "-e", script],
-                                  stdout=subprocess.PIPE)
+        tracer = subprocess.Popen(["bpftrace", "--unsafe", "-f", "json", "-p", str(self.pid),
+                                   "-e", script], stdout=subprocess.PIPE)
         while not waits_for_events(tracer):
             time.sleep(0.05)
         yield
