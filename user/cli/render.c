@@ -10,12 +10,24 @@
 #include "report.h"
 
 #define MAX_COLUMNS 5
-#define MAX_PAUSE_ROWS 3
-#define MAX_PHASE_ROWS 6
+#define SCREEN_LINES 24
 #define POOR_MMU 0.5
 #define GOOD_MMU 0.9
 #define LINE_WIDTH 80
 #define PHASE_NAME_WIDTH 24
+
+/* How much of the tables is shown. The first that fits a screen is used, or else the last. */
+static const struct layout {
+	size_t pause_rows;
+	bool pause_sum;
+	int phase_rows;
+	bool probed_phases;
+} layouts[] = {
+	{ 3, true, 6, true },
+	{ 1, true, 6, true },
+	{ 1, true, 6, false },
+	{ 1, false, 3, false },
+};
 
 static void render_title(FILE *out, json_object *report)
 {
@@ -83,23 +95,24 @@ static void render_parts(FILE *out, const char *title, json_object *pause)
 	fputc('\n', out);
 }
 
-static void render_causes(FILE *out, json_object *report)
+static void render_causes(FILE *out, json_object *report, const struct layout *layout)
 {
-	json_object *pauses = get(report, "pauses"), *pause;
+	json_object *pauses = get(report, "pauses"), *longest = get(pauses, "longest"), *pause;
 
-	if (!count_items(get(pauses, "longest")))
+	if (!count_items(longest))
 		return;
 	fprintf(out, "  %-9s %8s %8s %8s %8s %8s %9s%s\n", "at", "length", "stopping", "running",
 		"waiting", "blocked", "throttled",
 		get_flag(get(pauses, "by_cause"), "stopping_seen") ? "  last to stop" : "");
-	for (size_t i = 0; i < MAX_PAUSE_ROWS && (pause = item_at(get(pauses, "longest"), i)); i++) {
+	for (size_t i = 0; i < layout->pause_rows && (pause = item_at(longest, i)); i++) {
 		double after_ns = get_int(pause, "start_ns") - get_int(report, "start_ns");
 		struct cell title;
 
 		snprintf(title.text, sizeof(title.text), "+%.1f s", after_ns / NS_PER_S);
 		render_parts(out, title.text, pause);
 	}
-	render_parts(out, "all", get(pauses, "by_cause"));
+	if (layout->pause_sum)
+		render_parts(out, "all", get(pauses, "by_cause"));
 }
 
 static void render_quota(FILE *out, json_object *report)
@@ -291,22 +304,23 @@ static void render_phase(FILE *out, json_object *phase)
 		get_flag(phase, "self_reported") ? " self-reported" : "");
 }
 
-static void render_phases(FILE *out, json_object *phases)
+static void render_phases(FILE *out, json_object *phases, const struct layout *layout)
 {
 	json_object *phase;
 	int rows = 0;
 
 	for (size_t i = 0; (phase = item_at(phases, i)); i++) {
-		if (!has_run(phase) || !adds_to_report(phase))
+		if (!has_run(phase) || !adds_to_report(phase) ||
+		    !(layout->probed_phases || get_flag(phase, "self_reported")))
 			continue;
 		if (!rows)
 			fprintf(out, "%-*s %-5s %8s %8s %8s %8s\n", PHASE_NAME_WIDTH + 2, "Phases",
 				"kind", "count", "wall", "CPU", "longest");
-		if (rows++ < MAX_PHASE_ROWS)
+		if (rows++ < layout->phase_rows)
 			render_phase(out, phase);
 	}
-	if (rows > MAX_PHASE_ROWS)
-		fprintf(out, "  and %d shorter; -j lists them all\n", rows - MAX_PHASE_ROWS);
+	if (rows > layout->phase_rows)
+		fprintf(out, "  and %d shorter; -j lists them all\n", rows - layout->phase_rows);
 }
 
 static void render_notes(FILE *out, json_object *report)
@@ -336,7 +350,7 @@ static void render_notes(FILE *out, json_object *report)
 						      "with the runtime running");
 }
 
-void render_report(FILE *out, json_object *report)
+static void render_laid_out(FILE *out, json_object *report, const struct layout *layout)
 {
 	render_title(out, report);
 	paint(out, PAINT_BOLD, "%s", text_of(report, "verdict").text);
@@ -345,15 +359,37 @@ void render_report(FILE *out, json_object *report)
 	render_sparkline(out, report);
 	render_tally(out, "Pauses", get(report, "pauses"));
 	render_percentiles(out, report);
-	render_causes(out, report);
+	render_causes(out, report, layout);
 	render_tally(out, "Stalls", get(report, "stalls"));
 	render_mmu(out, report);
 	render_quota(out, report);
 	render_collections(out, report);
-	render_phases(out, get(report, "phases"));
+	render_phases(out, get(report, "phases"), layout);
 	render_probes(out, get(report, "probes"));
 	render_notes(out, report);
 	render_range(out, report);
+}
+
+static bool fits_a_screen(json_object *report, const struct layout *layout)
+{
+	char *text __scoped = NULL;
+	size_t size, lines = 0;
+	FILE *trial = must(open_memstream(&text, &size));
+
+	render_laid_out(trial, report, layout);
+	fclose(trial);
+	for (size_t i = 0; i < size; i++)
+		lines += text[i] == '\n';
+	return lines <= SCREEN_LINES;
+}
+
+void render_report(FILE *out, json_object *report)
+{
+	size_t i = 0;
+
+	while (i + 1 < ARRAY_SIZE(layouts) && !fits_a_screen(report, &layouts[i]))
+		i++;
+	render_laid_out(out, report, &layouts[i]);
 }
 
 static void render_thread_phases(FILE *out, json_object *thread)
