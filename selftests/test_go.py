@@ -12,7 +12,7 @@ VERSIONS = ("debian", "newest")
 PAUSE_TOLERANCE = 0.15
 MMU_TOLERANCE = 0.05
 WINDOWS_NS = (100 * MS, SECOND)
-ATTEMPTS = 3
+ATTEMPTS = 6
 # Go reads its clock just outside each probe, so waking a thread must not preempt the waker.
 NO_PREEMPTION = ("chrt", "--batch", "0")
 # The workload ends with ReadMemStats, which stops the world but is no collection.

@@ -25,8 +25,8 @@ def kinds(report):
 
 def trace_node(*args):
     """The report, and for each heap the kind and nanoseconds of its pauses."""
-    report, done = measure("node", "--trace-gc", "--max-semi-space-size=4", f"{SOURCES}/churn.js",
-                           *args)
+    report, done = measure("node", "--trace-gc", "--max-semi-space-size=4",
+                           "--max-old-space-size=48", f"{SOURCES}/churn.js", *args)
     heaps = {}
     for heap, name, ms in re.findall(NODE_PAUSE, done.stdout, re.M):
         heaps.setdefault(heap, []).append(("young" if name == "Scavenge" else "global",
@@ -128,7 +128,10 @@ def check_share(pid, collector_names):
     truth = sum(ns for name, ns in used if name.startswith(collector_names)) / sum(
         ns for _, ns in used)
     roles = report["roles"]
-    share = roles["gc"]["cpu_ns"] / sum(role["cpu_ns"] for role in roles.values())
+    # A stalled writer's CPU goes to gc too, but /proc has it under the writer's name.
+    stalled_ns = sum(row["cpu_ns"] for row in report["phases"] if row["kind"] == "stall")
+    note(f"CPU in stalls: {stalled_ns / MS:.1f} ms")
+    share = (roles["gc"]["cpu_ns"] - stalled_ns) / report["cpu_ns"]
     note(f"collector's share: {share:.2%} against {truth:.2%} ({share / truth - 1:+.2%})")
     assert abs(share / truth - 1) <= SHARE_TOLERANCE
     return report

@@ -3,8 +3,8 @@
  * A runtime is looked for when the loader has finished after an exec (it is the
  * program, or a library that the program needs), and when a process makes its
  * first thread (it came by dlopen(), as the JVM does). A process is let go once
- * it is armed or has threads, so only single-threaded wrappers stay traced, and
- * they stop only for forks, execs and signals.
+ * it is armed, has threads or takes a signal that is not its child's. So only
+ * wrappers stay traced, and they stop only as they start programs and reap them.
  *
  * PTRACE_O_EXITKILL is not set: if this program dies, all of them run on.
  */
@@ -63,10 +63,10 @@ static void resume(struct follower *follower, pid_t tid, long signal)
 	ptrace(*find_loader(follower, tid) ? PTRACE_SYSCALL : PTRACE_CONT, tid, 0L, signal);
 }
 
-static void release(struct follower *follower, pid_t tid)
+static void release(struct follower *follower, pid_t tid, long signal)
 {
 	forget_loader(follower, tid);
-	ptrace(PTRACE_DETACH, tid, 0L, 0L);
+	ptrace(PTRACE_DETACH, tid, 0L, signal);
 }
 
 static uint64_t instruction_pointer(pid_t tid)
@@ -81,7 +81,7 @@ static void on_loaded(struct follower *follower, pid_t pid)
 {
 	forget_loader(follower, pid);
 	if (follower->examine(follower->context, pid, false))
-		release(follower, pid);
+		release(follower, pid, 0);
 	else
 		resume(follower, pid, 0);
 }
@@ -132,7 +132,7 @@ static void on_birth(struct follower *follower, pid_t tid)
 		return;
 	}
 	follower->examine(follower->context, process_status(tid, "Tgid", 10), true);
-	release(follower, tid);
+	release(follower, tid, 0);
 }
 
 void follow_event(struct follower *follower, pid_t tid, int status)
@@ -147,8 +147,10 @@ void follow_event(struct follower *follower, pid_t tid, int status)
 	case 0:
 		if (signal == SYSCALL_STOP)
 			on_syscall(follower, tid);
-		else
+		else if (signal == SIGCHLD)
 			resume(follower, tid, signal);
+		else
+			release(follower, tid, signal);
 		break;
 	case PTRACE_EVENT_EXEC:
 		on_exec(follower, tid);
