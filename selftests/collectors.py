@@ -73,4 +73,4 @@ class Collector:
     def finish(self) -> None:
         self.process.communicate(timeout=PATIENCE_S)
         os.close(self.answers)
-        assert self.process.returncode == 0, f"the program ended with status {self.process.returncode}"
+        assert self.process.returncode == 0, f"it ended with status {self.process.returncode}"

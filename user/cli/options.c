@@ -85,7 +85,8 @@ static uint32_t parse_goal(const char *text)
 		share /= 100;
 	if (unit[*unit == '%'] || !(share * MUTASTAT_PPM >= 1 && share <= 1))
 		die_usage("--goal: '%s' is not a share above 0; write it like 95%% or 0.95", text);
-	return share * MUTASTAT_PPM + 0.5;
+	/* To the nearest part. */
+	return ((uint32_t)(share * 2 * MUTASTAT_PPM) + 1) / 2;
 }
 
 /* The module wants them ascending and distinct. */

@@ -19,14 +19,14 @@
 /* How much of the tables is shown. The first that fits a screen is used, or else the last. */
 static const struct layout {
 	size_t pause_rows;
-	bool pause_sum;
 	int phase_rows;
+	bool pause_sum;
 	bool probed_phases;
 } layouts[] = {
-	{ 3, true, 6, true },
-	{ 1, true, 6, true },
-	{ 1, true, 6, false },
-	{ 1, false, 3, false },
+	{ 3, 6, true, true },
+	{ 1, 6, true, true },
+	{ 1, 6, true, false },
+	{ 1, 3, false, false },
 };
 
 static void render_title(FILE *out, json_object *report)
