@@ -265,15 +265,14 @@ static void give_up_on(struct mutastat_watch *watch, const struct mutastat_probe
 }
 
 /* Removes every probe that has a cap, once one is over it, so that ends go with their beginnings. */
-void mutastat_probes_cap(struct mutastat_watch *watch)
+static void remove_capped(struct work_struct *work)
 {
+	struct mutastat_watch *watch = container_of(work, struct mutastat_watch, probes.capping);
 	struct mutastat_probes *probes = &watch->probes;
 	unsigned int i;
 
-	/* The worker must not wait while probes are being placed. */
-	if (!mutastat_probes_count(probes) || !mutex_trylock(&probes->mutex))
-		return;
-	if (!probes->closed && is_too_hot(probes)) {
+	mutex_lock(&probes->mutex);
+	if (!probes->closed) {
 		/* Last first, since beginnings were placed after their ends. */
 		for (i = probes->count; i--;)
 			if (probes->list[i]->max_rate && !probes->list[i]->capped)
@@ -287,6 +286,22 @@ void mutastat_probes_cap(struct mutastat_watch *watch)
 		}
 	}
 	mutex_unlock(&probes->mutex);
+}
+
+/* For the worker, which would let the cells overflow if it waited for probes to come or go. */
+void mutastat_probes_cap(struct mutastat_probes *probes)
+{
+	if (!mutastat_probes_count(probes) || !mutex_trylock(&probes->mutex))
+		return;
+	if (!probes->closed && is_too_hot(probes))
+		queue_work(mutastat_wq, &probes->capping);
+	mutex_unlock(&probes->mutex);
+}
+
+void mutastat_probes_init(struct mutastat_probes *probes)
+{
+	mutex_init(&probes->mutex);
+	INIT_WORK(&probes->capping, remove_capped);
 }
 
 /* Removes the breakpoints, waits for the handlers and lets go of the files. Hits stay readable. */

@@ -4,6 +4,7 @@
 
 #include <linux/mutex.h>
 #include <linux/path.h>
+#include <linux/workqueue.h>
 
 #include "compat.h"
 #include "span.h"
@@ -58,6 +59,7 @@ struct mutastat_probe {
 /* Only ever added to, so a reader needs just mutastat_probes_count(). */
 struct mutastat_probes {
 	struct mutex mutex;	/* not the watch's: placing a probe is too slow to keep the worker out */
+	struct work_struct capping;	/* queued only by the worker */
 	bool closed;
 	unsigned long then;	/* when rates were last taken, in jiffies */
 	unsigned int count;
@@ -72,7 +74,8 @@ static inline unsigned int mutastat_probes_count(const struct mutastat_probes *p
 
 int mutastat_probe_add(struct mutastat_watch *watch, const struct mutastat_probe_request *request,
 		       struct netlink_ext_ack *extack);
-void mutastat_probes_cap(struct mutastat_watch *watch);
+void mutastat_probes_init(struct mutastat_probes *probes);
+void mutastat_probes_cap(struct mutastat_probes *probes);
 void mutastat_probes_close(struct mutastat_probes *probes);
 void mutastat_probes_free(struct mutastat_probes *probes);
 

@@ -75,7 +75,7 @@ static void worker(struct work_struct *work)
 		unhook(watch);
 	} else {
 		mutastat_cells_schedule(&watch->cells, busy);
-		mutastat_probes_cap(watch);
+		mutastat_probes_cap(&watch->probes);
 	}
 }
 
@@ -108,6 +108,7 @@ static void teardown(struct work_struct *work)
 	struct mutastat_watch *watch = container_of(work, struct mutastat_watch, teardown.work);
 
 	mutastat_cells_stop(&watch->cells);
+	cancel_work_sync(&watch->probes.capping);
 	mutastat_watch_put(watch);
 }
 
@@ -177,7 +178,7 @@ struct mutastat_watch *mutastat_watch_alloc(const struct file *opener, pid_t nr,
 	kref_init(&watch->refs);
 	raw_spin_lock_init(&watch->lock);
 	mutex_init(&watch->mutex);
-	mutex_init(&watch->probes.mutex);
+	mutastat_probes_init(&watch->probes);
 	INIT_RCU_WORK(&watch->teardown, teardown);
 	mutastat_threads_init(&watch->threads);
 	mutastat_spans_init(&watch->spans);

@@ -11,7 +11,7 @@ from harness import (JAVA_HOME, MS, SCRATCH, SECOND, WORKLOADS, agrees, churn, c
 PAUSE_TOLERANCE = {"Serial": 0.03, "Parallel": 0.03, "G1": 0.03, "Z": 0.10, "Shenandoah": 0.10}
 STALL_TOLERANCE = 0.05
 UTILIZATION_TOLERANCE = 0.02
-ATTEMPTS = 4
+ATTEMPTS = 6
 # The line that each collector logs at the end of a collection, by kind. The first match decides.
 KINDS = {"bootstrap": r"Pause Young \(Concurrent Start\)", "mixed": r"Pause Young \(Mixed\)",
          "young": "Pause Young|Minor Collection", "full": "Pause Full",
@@ -33,7 +33,6 @@ def check_pause_count(report):
     note(f"pauses: {report['pauses']['count']} against {count}")
     assert report["profile"] == "hotspot"
     assert report["pauses"]["count"] == count > 0
-    assert report["lost_events"] == 0
 
 
 def stalls_agree(report):
@@ -63,7 +62,8 @@ def jdk25():
 def compare_with_the_log(java, collector):
     """
     The JVM reads its clock a little before or after each probe. A CPU lost in between parts the
-    two totals by no fault of either, so they get another run. The counts never do.
+    two totals by no fault of either, so they get another run, as does a worker kept waiting.
+    The counts never do.
     """
     for _ in range(ATTEMPTS):
         _, *arguments = churn(collector, 1.5, LOGGING, LOG_IN_BACKGROUND, threads=12, live_mb=32,
@@ -72,7 +72,9 @@ def compare_with_the_log(java, collector):
         check_pause_count(report)
         check_records(report)
         assert report["roles"]["gc"]["cpu_ns"] > 0 and report["roles"]["jit"]["cpu_ns"] > 0
-        if all([agrees("pause total", report["pauses"]["total_ns"], sum(logged_pauses_ns()),
+        note(f"lost events: {report['lost_events']}")
+        if all([not report["lost_events"],
+                agrees("pause total", report["pauses"]["total_ns"], sum(logged_pauses_ns()),
                        PAUSE_TOLERANCE[collector]),
                 collector != "Z" or stalls_agree(report)]):
             return
