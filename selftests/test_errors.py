@@ -7,7 +7,7 @@ import re
 import signal
 
 from harness import (LIBJVM, NOBODY, SCRATCH, WORKLOADS, Puppet, churn, defer, main, mutastat,
-                     note, read, refused, run, start, test, wait_for, watch_folders, write)
+                     note, read, refused, run, start, test, unload, wait_for, watch_folders, write)
 
 BRIEFLY = ("--for", "10ms")
 
@@ -57,11 +57,6 @@ def malformed_profile():
     write(path, "# A comment\n\nthis is no setting\n")
     refused(f"{path}.*3", "expected|should|must|write", "attach", Puppet().pid, *BRIEFLY,
             "--profile", path)
-
-
-def unload():
-    wait_for(lambda: run("rmmod", "mutastat", status=None).returncode == 0, "rmmod to succeed")
-    defer(run, "modprobe", "mutastat")
 
 
 @test()

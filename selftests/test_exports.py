@@ -4,8 +4,8 @@
 import json
 import os
 
-from harness import (MS, Puppet, churn, main, mutastat, pin, query, read, run, start, test,
-                     wait_for, watch_folders)
+from harness import (MS, Puppet, churn, main, mutastat, pin, query, read, read_rows, run, start,
+                     test, wait_for, watch_folders)
 
 SPEC = os.path.abspath(f"{os.path.dirname(__file__)}/../Documentation/netlink/specs/mutastat.yaml")
 YNL = os.environ["KSELFTEST"] + "/../../net/ynl/cli.py"
@@ -33,11 +33,6 @@ def check_ynl(report):
 
 def ppm(ratio):
     return None if ratio is None else round(ratio * 1e6)
-
-
-def read_rows(pid, name):
-    folder, = watch_folders(pid)
-    return [line.split() for line in read(f"{folder}/{name}").splitlines() if line]
 
 
 def check_summary(report):
