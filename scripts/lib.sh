@@ -78,3 +78,8 @@ EOT
 	export APT_CONFIG=$state/apt.conf
 	apt-get update -qq >&2 || die "cannot reach $1; check apt's sources and try again"
 }
+
+# use_suite_of SERIES: let apt find that series of Linux. Bookworm's end with 6.12.
+use_suite_of() {
+	[[ $1 = 6.* ]] || use_suite trixie-backports
+}
