@@ -5,7 +5,7 @@
  * Anyone may measure their own process. Another takes CAP_PERFMON, or what
  * reading it with ptrace would; ptrace_may_access() is not exported, so its
  * rule is restated here. A descriptor can be handed to a more privileged
- * process, so each check holds for both the one who opened it and the caller.
+ * process, so each check must hold both for the one who opened it and for the caller.
  */
 #include <linux/capability.h>
 #include <linux/sched/signal.h>
@@ -63,10 +63,14 @@ void mutastat_target_refresh(struct mutastat_target *target, struct pid *pid)
 	rcu_read_unlock();
 }
 
-/* The new program may end before the next refresh. Called under RCU. */
+/*
+ * What a setuid program did stays in the watch, so it stays closed to the user even
+ * if that program goes on to run an ordinary one. Called under RCU.
+ */
 void mutastat_target_exec(struct mutastat_target *target)
 {
-	WRITE_ONCE(target->dumpable, compat_task_dumpable(current));
+	if (!compat_task_dumpable(current))
+		WRITE_ONCE(target->ran_setuid, true);
 }
 
 /* @task is the last thread. Its mm is gone, so take a change of ids as the kernel would have. */
@@ -87,35 +91,53 @@ void mutastat_target_free(struct mutastat_target *target)
 	put_cred(target->cred);
 }
 
-static bool both_capable(const struct file *opener, int cap)
+static bool caller_capable(int cap)
 {
-	return ns_capable_noaudit(&init_user_ns, cap) &&
-	       file_ns_capable(opener, &init_user_ns, cap);
+	return ns_capable_noaudit(&init_user_ns, cap);
+}
+
+/* @opener is NULL where the request is about the caller itself. */
+static bool opener_capable(const struct file *opener, int cap)
+{
+	return !opener || file_ns_capable(opener, &init_user_ns, cap);
+}
+
+static bool caller_privileged(void)
+{
+	return caller_capable(CAP_PERFMON) || caller_capable(CAP_SYS_ADMIN);
+}
+
+static bool opener_privileged(const struct file *opener)
+{
+	return opener_capable(opener, CAP_PERFMON) || opener_capable(opener, CAP_SYS_ADMIN);
 }
 
 bool mutastat_is_admin(const struct file *opener)
 {
-	return both_capable(opener, CAP_SYS_ADMIN);
+	return caller_capable(CAP_SYS_ADMIN) && opener_capable(opener, CAP_SYS_ADMIN);
 }
 
 bool mutastat_is_privileged(const struct file *opener)
 {
-	return both_capable(opener, CAP_PERFMON) || mutastat_is_admin(opener);
+	return caller_privileged() && opener_privileged(opener);
 }
 
 static bool may_trace(const struct cred *cred, const struct mutastat_target *target)
 {
-	return is_within(target->cred, cred) && READ_ONCE(target->dumpable);
+	return is_within(target->cred, cred) && READ_ONCE(target->dumpable) &&
+	       !READ_ONCE(target->ran_setuid);
 }
 
 /* @target is fresh. */
 bool mutastat_may_measure(const struct file *opener, struct mutastat_target *target,
 			  struct pid *pid)
 {
-	if (pid == task_tgid(current) && opener->f_cred == current_cred())
+	bool itself = pid == task_tgid(current);
+
+	if (itself && opener->f_cred == current_cred())
 		return true;
-	return (may_trace(current_cred(), target) && may_trace(opener->f_cred, target)) ||
-	       mutastat_is_privileged(opener);
+	return (itself || may_trace(current_cred(), target) || caller_privileged()) &&
+	       (may_trace(opener->f_cred, target) || opener_privileged(opener));
 }
 
 bool mutastat_may_read(const struct file *opener, struct mutastat_watch *watch)
@@ -131,9 +153,9 @@ bool mutastat_may_read(const struct file *opener, struct mutastat_watch *watch)
 
 bool mutastat_owns(const struct file *opener, const struct mutastat_watch *watch)
 {
-	if (uid_eq(current_euid(), watch->owner_uid) &&
-	    uid_eq(opener->f_cred->euid, watch->owner_uid) &&
-	    (!watch->privileged || mutastat_is_privileged(opener)))
-		return true;
-	return mutastat_is_admin(opener);
+	return ((uid_eq(current_euid(), watch->owner_uid) &&
+		 (!watch->privileged || caller_privileged())) || caller_capable(CAP_SYS_ADMIN)) &&
+	       ((uid_eq(opener->f_cred->euid, watch->owner_uid) &&
+		 (!watch->privileged || opener_privileged(opener))) ||
+		opener_capable(opener, CAP_SYS_ADMIN));
 }

@@ -12,6 +12,7 @@ struct mutastat_watch;
 struct mutastat_target {
 	const struct cred *cred;
 	bool dumpable;
+	bool ran_setuid;
 	char comm[TASK_COMM_LEN];
 };
 

@@ -16,6 +16,9 @@
 #include "slot.h"
 #include "watch.h"
 
+/* With the page that stands in for slots which no thread has, and a page of clocks. */
+#define CLIENT_BYTES (sizeof(struct mutastat_client) + 2 * PAGE_SIZE)
+
 static DEFINE_HASHTABLE(clients, 8);
 static DEFINE_SPINLOCK(clients_lock);
 
@@ -55,6 +58,8 @@ static void release(struct kref *refs)
 	xa_destroy(&client->pages);
 	mmdrop(client->mm);
 	put_pid(client->pid);
+	mutastat_user_uncharge(client->user, USE_BYTES,
+			       CLIENT_BYTES + atomic_long_read(&client->paid_bytes));
 	kvfree(client);
 }
 
@@ -69,9 +74,34 @@ static void teardown(struct work_struct *work)
 	mutastat_client_put(container_of(work, struct mutastat_client, teardown.work));
 }
 
+static struct mutastat_client *create(void)
+{
+	struct mutastat_client *client;
+	struct mutastat_user *user;
+
+	user = mutastat_user_charge(mutastat_is_privileged(NULL), USE_BYTES, CLIENT_BYTES);
+	if (IS_ERR(user))
+		return ERR_CAST(user);
+	client = kvzalloc(sizeof(*client), GFP_KERNEL_ACCOUNT);
+	if (!client) {
+		mutastat_user_uncharge(user, USE_BYTES, CLIENT_BYTES);
+		return ERR_PTR(-ENOMEM);
+	}
+	client->user = user;
+	client->pid = get_pid(task_tgid(current));
+	client->mm = current->mm;
+	mmgrab(client->mm);
+	kref_init(&client->refs);
+	INIT_RCU_WORK(&client->teardown, teardown);
+	xa_init_flags(&client->pages, XA_FLAGS_ACCOUNT);
+	xa_init_flags(&client->slots, XA_FLAGS_ALLOC | XA_FLAGS_ACCOUNT);
+	mutex_init(&client->mutex);
+	return client;
+}
+
 /*
  * Unless *@held is set already, sets it to the caller's client, made if need be,
- * which it holds until mutastat_client_close(). Returns *@held, or NULL.
+ * which it holds until mutastat_client_close(). Returns *@held, or an ERR_PTR().
  */
 struct mutastat_client *mutastat_client_open(struct mutastat_client **held)
 {
@@ -81,18 +111,9 @@ struct mutastat_client *mutastat_client_open(struct mutastat_client **held)
 	client = smp_load_acquire(held);
 	if (client)
 		return client;
-	fresh = kvzalloc(sizeof(*fresh), GFP_KERNEL_ACCOUNT);
-	if (!fresh)
-		return NULL;
-	fresh->pid = get_pid(task_tgid(current));
-	fresh->mm = current->mm;
-	mmgrab(fresh->mm);
-	kref_init(&fresh->refs);
-	INIT_RCU_WORK(&fresh->teardown, teardown);
-	xa_init_flags(&fresh->pages, XA_FLAGS_ACCOUNT);
-	xa_init_flags(&fresh->slots, XA_FLAGS_ALLOC | XA_FLAGS_ACCOUNT);
-	mutex_init(&fresh->mutex);
-
+	fresh = create();
+	if (IS_ERR(fresh))
+		return fresh;
 	spin_lock(&clients_lock);
 	client = *held ?: find(fresh->pid, fresh->mm);
 	if (!client) {
@@ -138,6 +159,15 @@ void mutastat_client_close(struct mutastat_client *client)
 	if (client->hooked)
 		mutastat_hooks_put();
 	queue_rcu_work(mutastat_wq, &client->teardown);
+}
+
+/* Returns false if the user cannot afford it. */
+bool mutastat_client_pay(struct mutastat_client *client, long bytes)
+{
+	if (!mutastat_user_take(client->user, USE_BYTES, bytes))
+		return false;
+	atomic_long_add(bytes, &client->paid_bytes);
+	return true;
 }
 
 /* The page at @index in the device, made if need be. The client holds it. */

@@ -9,11 +9,14 @@
 #include <linux/xarray.h>
 
 #include "span.h"
+#include "user.h"
 
 /* A process that uses the library, until it execs. */
 struct mutastat_client {
 	struct pid *pid;
 	struct mm_struct *mm;
+	struct mutastat_user *user;
+	atomic_long_t paid_bytes;	/* beyond itself; given back at the end */
 	struct kref refs;
 	struct rcu_work teardown;
 	struct xarray pages;		/* by offset in the device; only ever added to */
@@ -30,6 +33,7 @@ struct mutastat_client {
 	bool muted;			/* its program is gone, and has had its last word */
 	bool self_reported;
 	struct xarray slots;
+	unsigned int paid_slots;	/* their pages stay until the end */
 	struct mutastat_watch *watch;
 	unsigned int nr_spans;		/* only grows, and is published by a release */
 	struct mutastat_span spans[MUTASTAT_MAX_SPANS];
@@ -43,6 +47,7 @@ struct mutastat_client *mutastat_client_open(struct mutastat_client **held);
 void mutastat_client_close(struct mutastat_client *client);
 struct mutastat_client *mutastat_client_get(const struct pid *pid, const struct mm_struct *mm);
 void mutastat_client_put(struct mutastat_client *client);
+bool mutastat_client_pay(struct mutastat_client *client, long bytes);
 struct page *mutastat_client_page(struct mutastat_client *client, pgoff_t index);
 void *mutastat_client_peek(struct mutastat_client *client, unsigned long offset);
 int mutastat_client_start_watch(struct mutastat_client *client);

@@ -9,9 +9,9 @@
 #include <linux/timex.h>
 
 struct mutastat_clock_info {
-	enum mutastat_clock source;
 	u64 cycles_per_second;
 	u32 ns_mult, ns_shift;
+	u32 cycles_mult, cycles_shift;
 	/* A quantum is the power of two of cycles that lasts 80 to 160 us. */
 	unsigned int quantum_shift;
 };
@@ -33,10 +33,12 @@ static __always_inline u64 mutastat_counter(void)
 #endif
 }
 
+u64 mutastat_monotonic_cycles(void);
+
 /* Cycles. Every use is under a lock or with interrupts off, so it needs no barrier. */
 static __always_inline u64 mutastat_now(void)
 {
-	return mutastat_counter_works() ? mutastat_counter() : ktime_get_mono_fast_ns();
+	return mutastat_counter_works() ? mutastat_counter() : mutastat_monotonic_cycles();
 }
 
 static inline u64 mutastat_cycles_to_ns(u64 cycles)
@@ -62,6 +64,10 @@ static inline struct mutastat_moment mutastat_moment_now(void)
 
 u64 mutastat_timestamp(const struct mutastat_moment *first, const struct mutastat_moment *last,
 		       u64 cycles);
-void mutastat_clock_init(void);
+bool mutastat_counter_is_broken(void);
+enum mutastat_clock mutastat_clock_poll(void);
+void mutastat_clock_renew(void);
+int mutastat_clock_init(void);
+void mutastat_clock_exit(void);
 
 #endif

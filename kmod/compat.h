@@ -116,10 +116,13 @@ static inline bool compat_task_dumpable(struct task_struct *task)
 }
 #endif
 
-/* For a task that has exited. Stable kernels of 2026 began to remember it. */
+/* For a task that has exited. Until stable kernels of 2026 remembered it, ptrace said yes too. */
 static inline bool compat_task_was_dumpable(struct task_struct *task)
 {
-#ifdef HAVE_USER_DUMPABLE
+#if defined(HAVE_TASK_EXEC_STATE)
+	guard(rcu)();
+	return compat_task_dumpable(task);
+#elif defined(HAVE_USER_DUMPABLE)
 	return task->user_dumpable;
 #else
 	return true;

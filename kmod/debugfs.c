@@ -76,8 +76,8 @@ static void show_summary(struct seq_file *m, const struct mutastat_snapshot *sna
 	put_text_field(m, "comm", identity->comm);
 	put_text_field(m, "profile", identity->description.profile);
 	put_text_field(m, "state", identity->exited ? "exited" : "running");
-	put_text_field(m, "clock", mutastat_clock.source == MUTASTAT_CLOCK_COUNTER ? "counter" :
-										     "monotonic");
+	put_text_field(m, "clock", snapshot->clock == MUTASTAT_CLOCK_COUNTER ? "counter" :
+									       "monotonic");
 	put_field(m, "cycles_per_second", mutastat_clock.cycles_per_second);
 	put_field(m, "cpus", snapshot->cpus);
 	put_field(m, "start_ns", identity->start_ns);
@@ -260,12 +260,12 @@ static int show_threads(struct seq_file *m, struct mutastat_watch *watch)
 
 static int show_timeline(struct seq_file *m, struct mutastat_watch *watch)
 {
-	struct mutastat_timeline_snapshot *timeline = mutastat_snapshot_timeline(watch);
+	struct mutastat_timeline_snapshot *timeline = mutastat_snapshot_timeline(watch, m->file);
 	const struct mutastat_series_snapshot *series;
 	unsigned int bin;
 
-	if (!timeline)
-		return -ENOMEM;
+	if (IS_ERR(timeline))
+		return PTR_ERR(timeline);
 	put_field(m, "bin_ns", timeline->series[0].bin_ns);
 	for (series = timeline->series; series < timeline->series + timeline->count; series++) {
 		put_text_field(m, series->self_reported ? "own_series" : "series", series->name);
@@ -277,7 +277,7 @@ static int show_timeline(struct seq_file *m, struct mutastat_watch *watch)
 		}
 		seq_putc(m, '\n');
 	}
-	kvfree(timeline);
+	mutastat_snapshot_timeline_free(timeline);
 	return 0;
 }
 

@@ -23,17 +23,12 @@ struct device_file {
 	struct mutastat_client *client;		/* set once */
 	bool owns_watches;
 	struct mutastat_watch *followed;	/* set once */
-	struct list_head follower;
-	kuid_t follower_uid;
+	struct mutastat_user *follower;
 	bool follows_timeline;
 	u64 announced;				/* the events that the reader has been told of */
 };
 
-/* Following a watch keeps its memory, even once it is deleted. */
-#define MAX_FOLLOWED_PER_USER 64
-
-static LIST_HEAD(followers);
-static DEFINE_MUTEX(followers_mutex);
+static DEFINE_MUTEX(follow_mutex);
 
 static int device_open(struct inode *inode, struct file *file)
 {
@@ -49,9 +44,7 @@ static int device_release(struct inode *inode, struct file *file)
 		mutastat_watches_delete(file);
 	if (state->followed) {
 		mutastat_events_unsubscribe(state->followed, state->follows_timeline);
-		mutex_lock(&followers_mutex);
-		list_del(&state->follower);
-		mutex_unlock(&followers_mutex);
+		mutastat_user_uncharge(state->follower, USE_FOLLOWS, 1);
 	}
 	if (state->client)
 		mutastat_client_close(state->client);
@@ -105,6 +98,9 @@ static vm_fault_t device_fault(struct vm_fault *vmf)
 		if (!xa_find(&client->slots, &slot, slot + PAGE_SIZE / PHASE_SLOT_SIZE - 1,
 			     XA_PRESENT))
 			offset = SCRAP_OFFSET;
+	} else if (!mutastat_client_peek(client, offset) && !mutastat_client_pay(client, PAGE_SIZE)) {
+		/* These clocks are of slots that no thread has had, which the library never reads. */
+		return VM_FAULT_SIGBUS;
 	}
 	vmf->page = mutastat_client_page(client, offset >> PAGE_SHIFT);
 	if (!vmf->page)
@@ -135,8 +131,8 @@ static int device_mmap(struct file *file, struct vm_area_struct *vma)
 	if (vma->vm_flags & (VM_EXEC | (clocks ? VM_WRITE : 0)))
 		return -EACCES;
 	client = mutastat_client_open(&state->client);
-	if (!client)
-		return -ENOMEM;
+	if (IS_ERR(client))
+		return PTR_ERR(client);
 	/* The descriptor may have come from another process. */
 	if (client->pid != task_tgid(current) || client->mm != vma->vm_mm)
 		return -EBUSY;
@@ -187,41 +183,39 @@ struct file *mutastat_device_get(int fd)
 	return file;
 }
 
-static bool follows_too_many(const struct file *file)
+static int follow(struct file *file, struct mutastat_watch *watch, u64 first, bool timeline)
 {
-	struct device_file *state;
-	unsigned int count = 0;
+	struct device_file *state = file->private_data;
+	int err;
 
-	list_for_each_entry(state, &followers, follower)
-		count += uid_eq(state->follower_uid, current_euid());
-	return count >= MAX_FOLLOWED_PER_USER && !mutastat_is_privileged(file);
+	if (state->followed)
+		return -EBUSY;
+	/* Limited, since following a watch keeps its memory even once it is deleted. */
+	state->follower = mutastat_user_charge(mutastat_is_privileged(file), USE_FOLLOWS, 1);
+	if (IS_ERR(state->follower))
+		return PTR_ERR(state->follower);
+	err = mutastat_events_subscribe(watch, timeline);
+	if (err) {
+		mutastat_user_uncharge(state->follower, USE_FOLLOWS, 1);
+		return err;
+	}
+	state->follows_timeline = timeline;
+	WRITE_ONCE(state->announced, first);
+	WRITE_ONCE(state->followed, watch);
+	return 0;
 }
 
 /* Makes @fd readable whenever @watch has events from number @first on. */
 int mutastat_device_follow(int fd, struct mutastat_watch *watch, u64 first, bool timeline)
 {
 	struct file *file = file_of(fd);
-	struct device_file *state;
 	int err;
 
 	if (!file)
 		return -EBADF;
-	state = file->private_data;
-	mutex_lock(&followers_mutex);
-	if (state->followed)
-		err = -EBUSY;
-	else if (follows_too_many(file))
-		err = -EDQUOT;
-	else
-		err = mutastat_events_subscribe(watch, timeline);
-	if (!err) {
-		state->follower_uid = current_euid();
-		list_add(&state->follower, &followers);
-		state->follows_timeline = timeline;
-		WRITE_ONCE(state->announced, first);
-		WRITE_ONCE(state->followed, watch);
-	}
-	mutex_unlock(&followers_mutex);
+	mutex_lock(&follow_mutex);
+	err = follow(file, watch, first, timeline);
+	mutex_unlock(&follow_mutex);
 	fput(file);
 	return err;
 }

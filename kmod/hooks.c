@@ -109,7 +109,7 @@ static __always_inline bool switch_in(struct mutastat_record *record, u64 now, b
 		data_race(thread->cycles -= now);
 		record->state = THREAD_RUNNING;
 	} else if (is_plainly(record, RECORD_IS_SLOT)) {
-		mutastat_slot_in(slot_of(record), now);
+		mutastat_slot_in(slot_of(record), quick ? now : mutastat_counter());
 	} else {
 		if (quick)
 			return false;
@@ -128,7 +128,7 @@ static __always_inline bool switch_out(struct mutastat_record *record, unsigned 
 		if (quick)
 			return false;
 		if (record->state == RECORD_IS_SLOT)
-			mutastat_slot_died(slot_of(record), now);
+			mutastat_slot_died(slot_of(record));
 		else
 			mutastat_thread_event(thread, THREAD_DEAD);
 	} else if (is_plainly(record, THREAD_RUNNING)) {
@@ -145,7 +145,7 @@ static __always_inline bool switch_out(struct mutastat_record *record, unsigned 
 			record->state = THREAD_SLEEPING;
 		}
 	} else if (is_plainly(record, RECORD_IS_SLOT)) {
-		mutastat_slot_out(slot_of(record), now);
+		mutastat_slot_out(slot_of(record), quick ? now : mutastat_counter());
 	} else {
 		if (quick)
 			return false;
@@ -303,12 +303,24 @@ int mutastat_hooks_get(void)
 	int err = 0;
 
 	mutex_lock(&hooks_mutex);
-	if (!hooks_users)
+	if (!hooks_users) {
+		mutastat_clock_renew();
 		err = register_hooks();
+	}
 	if (!err)
 		hooks_users++;
 	mutex_unlock(&hooks_mutex);
 	return err;
+}
+
+/* For whoever has no watch to go by: the clock that a new one would have. */
+enum mutastat_clock mutastat_hooks_clock(void)
+{
+	mutex_lock(&hooks_mutex);
+	if (!hooks_users)
+		mutastat_clock_renew();
+	mutex_unlock(&hooks_mutex);
+	return mutastat_clock_poll();
 }
 
 void mutastat_hooks_put(void)

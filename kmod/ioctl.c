@@ -4,6 +4,7 @@
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
+#include "hooks.h"
 #include "ioctl.h"
 #include "phases.h"
 #include "slot.h"
@@ -13,7 +14,7 @@ static int get_info(void __user *arg)
 {
 	struct mutastat_device_info info = {
 		.version = MUTASTAT_DEVICE_VERSION,
-		.clock = mutastat_clock.source,
+		.clock = mutastat_hooks_clock(),
 		.cycles_per_second = mutastat_clock.cycles_per_second,
 	};
 

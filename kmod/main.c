@@ -10,8 +10,10 @@
  *   causes.c, series.c, events.c  pauses' causes, the timeline and events
  *   snapshot*.c                   one reading of it all
  *   netlink*.c, debugfs.c         which these print
+ *   access.c, user.c              who may do what, and how much of it
  */
 #include <linux/module.h>
+#include <mutastat_version.h>
 
 #include "device.h"
 #include "hooks.h"
@@ -30,10 +32,13 @@ static int __init mutastat_init(void)
 {
 	int err;
 
-	mutastat_clock_init();
-	err = mutastat_hooks_init() ?: mutastat_thread_cache_init();
+	mutastat_users_init();
+	err = mutastat_hooks_init() ?: mutastat_clock_init();
 	if (err)
 		return err;
+	err = mutastat_thread_cache_init();
+	if (err)
+		goto err_clock;
 	/* High priority, since the cells' rings fill fastest on a saturated machine. */
 	mutastat_wq = alloc_workqueue(KBUILD_MODNAME, WQ_UNBOUND | WQ_HIGHPRI, 0);
 	if (!mutastat_wq) {
@@ -59,6 +64,8 @@ err_debugfs:
 	mutastat_hooks_exit();
 err_cache:
 	mutastat_thread_cache_exit();
+err_clock:
+	mutastat_clock_exit();
 	return err;
 }
 
@@ -71,9 +78,11 @@ static void __exit mutastat_exit(void)
 	destroy_workqueue(mutastat_wq);
 	mutastat_hooks_exit();
 	mutastat_thread_cache_exit();
+	mutastat_clock_exit();
 }
 
 module_init(mutastat_init);
 module_exit(mutastat_exit);
 MODULE_LICENSE("GPL");
+MODULE_VERSION(MUTASTAT_VERSION);
 MODULE_DESCRIPTION("What garbage collection costs a process");

@@ -310,6 +310,16 @@ static bool merge(struct mutastat_watch *watch, u64 limit)
 	return min(next_cell, next_mark) != U64_MAX;
 }
 
+/* The counter was off for a while before the kernel noticed, which counts as a loss. */
+static void follow_clock(struct mutastat_watch *watch)
+{
+	if (watch->meter.clock != MUTASTAT_CLOCK_COUNTER || READ_ONCE(watch->exited))
+		return;
+	watch->meter.clock = mutastat_clock_poll();
+	if (watch->meter.clock != MUTASTAT_CLOCK_COUNTER && mutastat_counter_is_broken())
+		atomic64_inc(&watch->lost_events);
+}
+
 /* Accounts for every whole quantum so far. Returns whether there will be more to do. */
 bool mutastat_meter_run(struct mutastat_watch *watch)
 {
@@ -319,6 +329,7 @@ bool mutastat_meter_run(struct mutastat_watch *watch)
 	int lane;
 
 	lockdep_assert_held(&watch->mutex);
+	follow_clock(watch);
 	mutastat_capacity_update(watch);
 	meter->curves.coarse_quanta = quanta_in(watch->capacity.coarse_ns);
 	meter->curves.quota_ppm = watch->capacity.quota_ppm;

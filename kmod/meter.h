@@ -13,6 +13,7 @@ struct mutastat_watch;
 
 /* All under the watch's mutex. */
 struct mutastat_meter {
+	enum mutastat_clock clock;
 	u64 lanes[NR_LANES];		/* with every cell taken so far */
 	u64 judged;			/* the quanta before this one are accounted for */
 	u64 judged_lanes[NR_LANES];	/* the lanes at its start */

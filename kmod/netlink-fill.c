@@ -211,7 +211,7 @@ static bool put_results(struct sk_buff *skb, const struct mutastat_snapshot *sna
 	bool full;
 
 	full = nla_put_u32(skb, MUTASTAT_A_WATCH_CPUS, snapshot->cpus) ||
-	       nla_put_u32(skb, MUTASTAT_A_WATCH_CLOCK, mutastat_clock.source) ||
+	       nla_put_u32(skb, MUTASTAT_A_WATCH_CLOCK, snapshot->clock) ||
 	       put_u64(skb, MUTASTAT_A_WATCH_CYCLES_PER_SECOND, mutastat_clock.cycles_per_second) ||
 	       put_u64(skb, MUTASTAT_A_WATCH_RESET_NS, snapshot->reset_ns) ||
 	       put_u64(skb, MUTASTAT_A_WATCH_LOST_EVENTS, snapshot->lost_events) ||

@@ -113,14 +113,16 @@ int mutastat_nl_series_get_start(struct netlink_callback *cb)
 	if (IS_ERR(watch))
 		return PTR_ERR(watch);
 	cb->min_dump_alloc = NL_SERIES_SIZE;
-	DUMP_TIMELINE(cb) = mutastat_snapshot_timeline(watch);
+	DUMP_TIMELINE(cb) = mutastat_snapshot_timeline(watch, mutastat_nl_opener(cb->skb));
 	mutastat_watch_put(watch);
-	return DUMP_TIMELINE(cb) ? 0 : -ENOMEM;
+	if (DUMP_TIMELINE(cb) == ERR_PTR(-EDQUOT))
+		NL_SET_ERR_MSG(cb->extack, OUT_OF_MEMORY_MESSAGE);
+	return PTR_ERR_OR_ZERO(DUMP_TIMELINE(cb));
 }
 
 int mutastat_nl_series_get_done(struct netlink_callback *cb)
 {
-	kvfree(DUMP_TIMELINE(cb));
+	mutastat_snapshot_timeline_free(DUMP_TIMELINE(cb));
 	return 0;
 }
 

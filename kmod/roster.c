@@ -19,6 +19,8 @@
 /* Dead records, and so their tasks, wait for the worker in batches of this many. */
 #define REAP_BATCH 256
 #define MAX_FINAL_THREADS 1024
+/* A thread that stays in the results keeps its task for as long as the watch lasts. */
+#define FINAL_THREAD_BYTES sizeof(struct task_struct)
 
 static struct kmem_cache *thread_cache;
 
@@ -61,7 +63,8 @@ void mutastat_thread_retire(struct mutastat_thread *thread, u64 now)
 	mutastat_thread_settle(thread, THREAD_DEAD, now);
 	unhash(thread);
 	threads->by_role[thread->role]--;
-	thread->final = last && threads->finals < MAX_FINAL_THREADS;
+	thread->final = last && threads->finals < MAX_FINAL_THREADS &&
+			mutastat_user_take(watch->user, USE_BYTES, FINAL_THREAD_BYTES);
 	threads->finals += thread->final;
 	threads->last_to_die = thread->serial;
 	llist_add(&thread->dead, &threads->dead);
@@ -94,6 +97,12 @@ static bool insert(struct mutastat_watch *watch, struct mutastat_thread *thread)
 	return true;
 }
 
+static void uncharge(struct mutastat_watch *watch, bool final)
+{
+	mutastat_user_return(watch->user, USE_BYTES,
+			     sizeof(struct mutastat_thread) + (final ? FINAL_THREAD_BYTES : 0));
+}
+
 /* Gives @task a record, in an unknown state, unless it has one. Called under RCU. */
 static int adopt(struct mutastat_watch *watch, struct task_struct *task)
 {
@@ -106,11 +115,15 @@ static int adopt(struct mutastat_watch *watch, struct task_struct *task)
 		return 0;
 	if (data_race(watch->threads.records) >= MAX_THREADS_PER_WATCH)
 		return -E2BIG;
+	if (!mutastat_user_take(watch->user, USE_BYTES, sizeof(*thread)))
+		return -EDQUOT;
 	outer = set_active_memcg(watch->memcg);
 	thread = kmem_cache_zalloc(thread_cache, GFP_ATOMIC | __GFP_NOWARN);
 	set_active_memcg(outer);
-	if (!thread)
+	if (!thread) {
+		uncharge(watch, false);
 		return -ENOMEM;
+	}
 
 	mutastat_thread_init(thread, watch, task);
 
@@ -120,8 +133,10 @@ static int adopt(struct mutastat_watch *watch, struct task_struct *task)
 	inserted = insert(watch, thread);
 	raw_spin_unlock_irqrestore(&watch->lock, flags);
 	task_unlock(task);
-	if (!inserted)
+	if (!inserted) {
+		uncharge(watch, false);
 		kmem_cache_free(thread_cache, thread);
+	}
 	return 0;
 }
 
@@ -247,6 +262,7 @@ void mutastat_threads_reap(struct mutastat_watch *watch)
 		if (thread->final)
 			continue;
 		put_task_struct(thread->record.task);
+		uncharge(watch, false);
 		call_rcu(&thread->rcu, free_thread);
 	}
 	missing = READ_ONCE(threads->missing);
@@ -275,7 +291,9 @@ void mutastat_threads_free(struct mutastat_watch *watch)
 
 	list_for_each_entry_safe(thread, next, &watch->threads.list, list) {
 		put_task_struct(thread->record.task);
+		uncharge(watch, thread->final);
 		kmem_cache_free(thread_cache, thread);
+		cond_resched();
 	}
 }
 

@@ -12,6 +12,9 @@
 #include "phases.h"
 #include "slot.h"
 
+#define SLOT_BYTES (sizeof(struct mutastat_slot) + sizeof(struct mutastat_clock_slot) + \
+		    sizeof(struct mutastat_phase_slot))
+
 /* Needs RCU. */
 struct mutastat_slot *mutastat_slot_find(const struct mutastat_client *client,
 					 const struct task_struct *task)
@@ -47,7 +50,7 @@ void mutastat_slot_exec(void)
 
 	local_irq_save(flags);
 	for_each_slot_of(slot, current)
-		mutastat_slot_died(slot, mutastat_now());
+		mutastat_slot_died(slot);
 	local_irq_restore(flags);
 }
 
@@ -59,12 +62,23 @@ static void start_clock(struct mutastat_slot *slot)
 	clock->switches = 0;
 	local_irq_disable();
 	cycles = mutastat_ns_to_cycles(data_race(current->se.sum_exec_runtime));
-	clock->born = mutastat_now() - cycles;
+	clock->born = mutastat_counter() - cycles;
 	WRITE_ONCE(clock->cycles, -clock->born);
 	mutastat_record_hash(&slot->record);
 	local_irq_enable();
 	/* Another thread finds the slot by this, and must then find the clock started. */
 	smp_store_release(&clock->tid, task_pid_vnr(current));
+}
+
+/* Charged in advance, since refusing a page when it is touched would kill the program. */
+static int pay_for(struct mutastat_client *client, u32 index)
+{
+	if (index < client->paid_slots)
+		return 0;
+	if (!mutastat_client_pay(client, SLOT_BYTES))
+		return -EDQUOT;
+	client->paid_slots++;
+	return 0;
 }
 
 static struct mutastat_slot *create(struct mutastat_client *client)
@@ -76,18 +90,23 @@ static struct mutastat_slot *create(struct mutastat_client *client)
 	if (!slot)
 		return ERR_PTR(-ENOMEM);
 	mutastat_slots_reap(client);
-	err = xa_alloc(&client->slots, &slot->index, slot, XA_LIMIT(0, MUTASTAT_MAX_SLOTS - 1),
+	/* The lowest free index, so the paid slots are the first ones. */
+	err = xa_alloc(&client->slots, &slot->index, NULL, XA_LIMIT(0, MUTASTAT_MAX_SLOTS - 1),
 		       GFP_KERNEL);
 	if (err) {
 		kfree(slot);
 		return ERR_PTR(err == -EBUSY ? -ENOSPC : err);
 	}
 	offset = MUTASTAT_CLOCKS_OFFSET + slot->index * sizeof(*slot->clock);
-	if (!mutastat_client_page(client, offset >> PAGE_SHIFT)) {
-		xa_erase(&client->slots, slot->index);
+	err = pay_for(client, slot->index);
+	if (!err && !mutastat_client_page(client, offset >> PAGE_SHIFT))
+		err = -ENOMEM;
+	if (err) {
+		xa_release(&client->slots, slot->index);
 		kfree(slot);
-		return ERR_PTR(-ENOMEM);
+		return ERR_PTR(err);
 	}
+	xa_store(&client->slots, slot->index, slot, GFP_KERNEL);
 	slot->record.task = current;
 	slot->record.state = RECORD_IS_SLOT;
 	slot->client = client;
@@ -121,9 +140,9 @@ struct mutastat_slot *mutastat_slot_own(struct mutastat_client *client)
 }
 
 /* At the thread's last switch, or its exec. */
-void mutastat_slot_died(struct mutastat_slot *slot, u64 now)
+void mutastat_slot_died(struct mutastat_slot *slot)
 {
-	mutastat_slot_out(slot, now);
+	mutastat_slot_out(slot, mutastat_counter());
 	WRITE_ONCE(slot->clock->tid, 0);
 	mutastat_record_unhash(&slot->record);
 	llist_add(&slot->dead, &slot->client->dead_slots);

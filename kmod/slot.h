@@ -25,7 +25,11 @@ static inline u32 mutastat_pack_role(u8 role, u8 generation)
 	return BIT(16) | generation << 8 | role;
 }
 
-/* The program cannot write the page, so what the hooks read back from it is their own. */
+/*
+ * The program cannot write the page, so what the hooks read back from it is their own.
+ * @now is always the counter, which is what the program adds. A slice begins and ends
+ * on one CPU, so that stays right even where the counter is no good for anything else.
+ */
 static __always_inline void mutastat_slot_in(struct mutastat_slot *slot, u64 now)
 {
 	struct mutastat_clock_slot *clock = slot->clock;
@@ -46,7 +50,7 @@ struct mutastat_slot *mutastat_slot_find(const struct mutastat_client *client,
 struct mutastat_slot *mutastat_slot_own(struct mutastat_client *client);
 u32 mutastat_slot_role(const struct task_struct *task);
 void mutastat_slot_exec(void);
-void mutastat_slot_died(struct mutastat_slot *slot, u64 now);
+void mutastat_slot_died(struct mutastat_slot *slot);
 void mutastat_slots_reap(struct mutastat_client *client);
 void mutastat_slots_close(struct mutastat_client *client);
 void mutastat_slots_free(struct mutastat_client *client);

@@ -4,18 +4,33 @@
 
 #include "snapshot.h"
 
-/* Returns NULL if there is no memory. The caller frees it with kvfree(). */
-struct mutastat_timeline_snapshot *mutastat_snapshot_timeline(struct mutastat_watch *watch)
+/* Or an ERR_PTR(). Charged to the reader, who can keep it by leaving a dump unfinished. */
+struct mutastat_timeline_snapshot *mutastat_snapshot_timeline(struct mutastat_watch *watch,
+							      const struct file *opener)
 {
-	struct mutastat_timeline_snapshot *snapshot = kvmalloc(sizeof(*snapshot), GFP_KERNEL_ACCOUNT);
+	struct mutastat_timeline_snapshot *snapshot;
+	struct mutastat_user *reader;
 
-	if (!snapshot)
-		return NULL;
+	reader = mutastat_user_charge(mutastat_is_privileged(opener), USE_BYTES, sizeof(*snapshot));
+	if (IS_ERR(reader))
+		return ERR_CAST(reader);
+	snapshot = kvmalloc(sizeof(*snapshot), GFP_KERNEL_ACCOUNT);
+	if (!snapshot) {
+		mutastat_user_uncharge(reader, USE_BYTES, sizeof(*snapshot));
+		return ERR_PTR(-ENOMEM);
+	}
+	snapshot->reader = reader;
 	mutex_lock(&watch->mutex);
 	mutastat_meter_flush(watch);
 	snapshot->count = mutastat_series_read(watch, mutastat_watch_blind(watch), snapshot->series);
 	mutex_unlock(&watch->mutex);
 	return snapshot;
+}
+
+void mutastat_snapshot_timeline_free(struct mutastat_timeline_snapshot *snapshot)
+{
+	mutastat_user_uncharge(snapshot->reader, USE_BYTES, sizeof(*snapshot));
+	kvfree(snapshot);
 }
 
 static void gather(struct mutastat_watch *watch, enum mutastat_interval interval,

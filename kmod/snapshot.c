@@ -282,6 +282,7 @@ struct mutastat_snapshot *mutastat_snapshot_take(struct mutastat_watch *watch)
 	read_spans(watch, snapshot);
 	read_curves(watch, snapshot, &now);
 	read_history(watch, snapshot);
+	snapshot->clock = watch->meter.clock;
 	snapshot->cpus = watch->capacity.cpus;
 	snapshot->lost_events = atomic64_read(&watch->lost_events) + watch->cells.overflows;
 	snapshot->rules = mutastat_rules_get(watch->rules);

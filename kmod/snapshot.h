@@ -46,6 +46,7 @@ struct mutastat_snapshot {
 	struct mutastat_identity identity;
 	u32 cpus;
 	u64 reset_ns;
+	enum mutastat_clock clock;
 	u64 lost_events;
 	struct mutastat_usage roles[__MUTASTAT_ROLE_MAX];
 	struct mutastat_intervals pauses, stalls;
@@ -88,6 +89,7 @@ struct mutastat_thread_snapshot {
 };
 
 struct mutastat_timeline_snapshot {
+	struct mutastat_user *reader;
 	unsigned int count;
 	struct mutastat_series_snapshot series[NR_SERIES];
 };
@@ -106,7 +108,9 @@ struct mutastat_distribution {
 	struct mutastat_histogram scratch;
 };
 
-struct mutastat_timeline_snapshot *mutastat_snapshot_timeline(struct mutastat_watch *watch);
+struct mutastat_timeline_snapshot *mutastat_snapshot_timeline(struct mutastat_watch *watch,
+							      const struct file *opener);
+void mutastat_snapshot_timeline_free(struct mutastat_timeline_snapshot *snapshot);
 bool mutastat_snapshot_distribution(struct mutastat_watch *watch, enum mutastat_interval interval,
 				    struct mutastat_distribution *out);
 

@@ -20,18 +20,12 @@
 #include "phases.h"
 #include "watch.h"
 
-#define MAX_WATCHES_PER_USER	64
-#define MAX_OWN_WATCHES		1024
-#define MAX_PRIVILEGED_WATCHES	8192
-
 DEFINE_HASHTABLE(mutastat_watch_table, WATCH_TABLE_BITS);
 
 /* Held to change the table or the ids, and while a watch starts or is deleted. */
 static DEFINE_MUTEX(registry_mutex);
 static DEFINE_XARRAY_ALLOC1(watches);
 static u32 next_id;
-/* Those started and not yet freed, since a subscriber can keep a deleted one. */
-static LIST_HEAD(allocated);
 
 static const struct mutastat_window_list default_windows = {
 	.count = 15,
@@ -79,13 +73,23 @@ static void worker(struct work_struct *work)
 	}
 }
 
+/* With room for all that it can be given later, except threads. Only root adds probes. */
+static long watch_bytes(void)
+{
+	return sizeof(struct mutastat_watch) + num_possible_cpus() * sizeof(struct mutastat_cpu) +
+	       NR_EVENTS * sizeof(struct mutastat_event) +
+	       MUTASTAT_MAX_RULES * sizeof(struct mutastat_rule);
+}
+
+static enum mutastat_resource counts_as(const struct mutastat_watch *watch)
+{
+	return watch->own ? USE_OWN_WATCHES : USE_WATCHES;
+}
+
 static void release(struct kref *refs)
 {
 	struct mutastat_watch *watch = container_of(refs, struct mutastat_watch, refs);
 
-	mutex_lock(&registry_mutex);
-	list_del(&watch->allocated);
-	mutex_unlock(&registry_mutex);
 	mutastat_threads_free(watch);
 	mutastat_probes_free(&watch->probes);
 	mutastat_cells_free(&watch->cells);
@@ -94,10 +98,11 @@ static void release(struct kref *refs)
 	mutastat_target_free(&watch->target);
 	mem_cgroup_put(watch->memcg);
 	put_pid(watch->pid);
+	mutastat_user_uncharge(watch->user, USE_BYTES, watch_bytes());
 	vfree(watch);
 }
 
-/* May sleep, and takes the registry's mutex. */
+/* May sleep. */
 void mutastat_watch_put(struct mutastat_watch *watch)
 {
 	kref_put(&watch->refs, release);
@@ -151,30 +156,38 @@ static int find_target(const struct file *opener, pid_t nr, struct pid **pid,
 struct mutastat_watch *mutastat_watch_alloc(const struct file *opener, pid_t nr,
 					    struct netlink_ext_ack *extack)
 {
+	bool privileged = mutastat_is_privileged(opener);
 	struct mutastat_target target = {};
 	struct mutastat_watch *watch;
+	struct mutastat_user *user;
 	struct pid *pid;
 	int err;
 
 	err = find_target(opener, nr, &pid, &target, extack);
 	if (err)
 		goto err_target;
+	user = mutastat_user_charge(privileged, USE_BYTES, watch_bytes());
+	err = PTR_ERR_OR_ZERO(user);
+	if (err == -EDQUOT)
+		NL_SET_ERR_MSG(extack, OUT_OF_MEMORY_MESSAGE);
+	if (err)
+		goto err_target;
 	err = -ENOMEM;
 	watch = __vmalloc(sizeof(*watch), GFP_KERNEL_ACCOUNT | __GFP_ZERO | __GFP_NOWARN);
 	if (!watch)
-		goto err_target;
+		goto err_user;
 	if (mutastat_cells_init(&watch->cells, worker))
 		goto err_watch;
 
 	watch->pid = pid;
 	watch->target = target;
 	watch->owner_uid = current_euid();
-	watch->privileged = opener && mutastat_is_privileged(opener);
+	watch->privileged = opener && privileged;
+	watch->user = user;
 	watch->own = !opener;
 	watch->memcg = get_mem_cgroup_from_mm(current->mm);
 	watch->windows = default_windows;
 	watch->owner_ns = task_active_pid_ns(current);
-	INIT_LIST_HEAD(&watch->allocated);
 	kref_init(&watch->refs);
 	raw_spin_lock_init(&watch->lock);
 	mutex_init(&watch->mutex);
@@ -190,40 +203,49 @@ struct mutastat_watch *mutastat_watch_alloc(const struct file *opener, pid_t nr,
 
 err_watch:
 	vfree(watch);
+err_user:
+	mutastat_user_uncharge(user, USE_BYTES, watch_bytes());
 err_target:
 	mutastat_target_free(&target);
 	put_pid(pid);
 	return ERR_PTR(err);
 }
 
-static int check_room(const struct mutastat_watch *watch, struct netlink_ext_ack *extack)
+static int take_room(const struct mutastat_watch *watch, struct netlink_ext_ack *extack)
 {
-	unsigned int of_process = 0, unprivileged = 0, of_owner = 0;
-	unsigned int most = watch->own ? MAX_OWN_WATCHES :
-			    watch->privileged ? MAX_PRIVILEGED_WATCHES : MAX_WATCHES_PER_USER;
+	unsigned int of_process = 0, unprivileged = 0;
 	struct mutastat_watch *other;
 
-	list_for_each_entry(other, &allocated, allocated) {
-		if (other->pid == watch->pid && hash_hashed(&other->node)) {
-			of_process++;
-			unprivileged += !other->privileged;
-		}
-		/* Another user's subscriptions must not use up a privileged owner's room. */
-		if (other->privileged && !hash_hashed(&other->node))
-			continue;
-		of_owner += other->own == watch->own && other->privileged == watch->privileged &&
-			    uid_eq(other->owner_uid, watch->owner_uid);
+	lockdep_assert_held(&registry_mutex);
+	rcu_read_lock();
+	for_each_watch_of(other, watch->pid) {
+		of_process++;
+		unprivileged += !other->privileged;
 	}
+	rcu_read_unlock();
 	if (of_process == MUTASTAT_MAX_WATCHES_PER_PROCESS ||
 	    (!watch->privileged && unprivileged == MUTASTAT_MAX_WATCHES_PER_PROCESS - 1)) {
 		NL_SET_ERR_MSG(extack, "a process can have four watches, one of them kept for privileged callers");
 		return -EBUSY;
 	}
-	if (of_owner >= most) {
+	if (!mutastat_user_take(watch->user, counts_as(watch), 1)) {
 		NL_SET_ERR_MSG(extack, "a user can have 64 watches, or 8192 with CAP_PERFMON");
 		return -EDQUOT;
 	}
 	return 0;
+}
+
+static int reserve_id(struct mutastat_watch *watch, struct netlink_ext_ack *extack)
+{
+	int err = take_room(watch, extack);
+
+	if (err)
+		return err;
+	err = xa_alloc_cyclic(&watches, &watch->id, NULL, xa_limit_31b, &next_id, GFP_KERNEL);
+	if (err >= 0)
+		return 0;
+	mutastat_user_return(watch->user, counts_as(watch), 1);
+	return err;
 }
 
 static void restart_curves(struct mutastat_watch *watch)
@@ -243,6 +265,7 @@ static int attach(struct mutastat_watch *watch)
 	mutex_lock(&watch->mutex);
 	/* What the program timed before now is for the other watches only. */
 	mutastat_phases_update(watch->pid);
+	watch->meter.clock = mutastat_clock_poll();
 	watch->start = mutastat_moment_now();
 	watch->cells.origin = watch->start.cycles;
 	watch->meter.collections.sampled.time = watch->start.cycles;
@@ -264,6 +287,7 @@ static void unpublish(struct mutastat_watch *watch)
 	lockdep_assert_held(&registry_mutex);
 	xa_erase(&watches, watch->id);
 	hash_del_rcu(&watch->node);
+	mutastat_user_return(watch->user, counts_as(watch), 1);
 }
 
 static void dismantle(struct mutastat_watch *watch)
@@ -287,14 +311,12 @@ int mutastat_watch_start(struct mutastat_watch *watch, struct netlink_ext_ack *e
 	atomic_set(&watch->hooked, 1);
 
 	mutex_lock(&registry_mutex);
-	err = check_room(watch, extack) ?:
-	      xa_alloc_cyclic(&watches, &watch->id, NULL, xa_limit_31b, &next_id, GFP_KERNEL);
-	if (err < 0) {
+	err = reserve_id(watch, extack);
+	if (err) {
 		mutex_unlock(&registry_mutex);
 		unhook(watch);
 		return err;
 	}
-	list_add(&watch->allocated, &allocated);
 	err = attach(watch);
 	if (err) {
 		unpublish(watch);
@@ -306,6 +328,8 @@ int mutastat_watch_start(struct mutastat_watch *watch, struct netlink_ext_ack *e
 
 	if (err == -E2BIG)
 		NL_SET_ERR_MSG(extack, "a watch can have 262144 threads");
+	if (err == -EDQUOT)
+		NL_SET_ERR_MSG(extack, OUT_OF_MEMORY_MESSAGE);
 	if (err)
 		dismantle(watch);
 	return err;

@@ -13,6 +13,7 @@
 #include "rules.h"
 #include "series.h"
 #include "thread.h"
+#include "user.h"
 
 #define WATCH_TABLE_BITS 10
 
@@ -40,11 +41,11 @@ struct mutastat_watch {
 	struct pid_namespace *owner_ns;	/* the process is in it, so @pid keeps it */
 	bool privileged;
 	bool own;		/* the process started it through the library */
+	struct mutastat_user *user;
 	struct mem_cgroup *memcg;
 	struct mutastat_debugfs debugfs;
 	struct mutastat_moment start;
 
-	struct list_head allocated;
 	struct kref refs;
 	struct rcu_work teardown;
 	atomic_t hooked;

@@ -9,6 +9,7 @@
  */
 #include <fcntl.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -109,8 +110,8 @@ static int map_areas(struct process *process, int fd)
 	area = mmap(NULL, MUTASTAT_CLOCKS_SIZE, PROT_READ, MAP_SHARED, fd, MUTASTAT_CLOCKS_OFFSET);
 	if (area == MAP_FAILED)
 		return -errno;
-	hz = info.clock == MUTASTAT_CLOCK_COUNTER ? (int64_t)info.cycles_per_second : -1;
-	if (decide_units(hz) != hz) {
+	hz = info.cycles_per_second;
+	if (llabs(decide_units(info.clock == MUTASTAT_CLOCK_COUNTER ? hz : -hz)) != hz) {
 		/* The module came after an ancestor had settled on nanoseconds. */
 		munmap(area, MUTASTAT_CLOCKS_SIZE);
 		return -ENODEV;
@@ -162,7 +163,7 @@ static struct process *attach_process(void)
 	if (old && old->attached)
 		return old;
 	process = create_process();
-	decide_units(-1);
+	decide_units(-(int64_t)NSEC_PER_SEC);
 	if (try_cmpxchg(&current_process, &old, process))
 		return process;
 	destroy_process(process);

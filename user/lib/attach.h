@@ -60,7 +60,7 @@ struct thread {
 };
 
 extern __thread INITIAL_EXEC struct thread mutastat_self;
-/* Positive if a cycle is a tick of the counter, negative if a nanosecond, 0 until decided. */
+/* Cycles a second, negated if they come from the kernel's clocks. 0 until decided. */
 extern int64_t mutastat_counter_hz;
 
 struct thread *mutastat_attach(void);

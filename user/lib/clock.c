@@ -1,12 +1,16 @@
 // SPDX-License-Identifier: MIT
 /* The cycle timer: from the thread's slot where it has one, and else from system calls. */
 #define MUTASTAT_INLINE
+#include <stdlib.h>
+
 #include "clock.h"
 
 #define OVERHEAD_QUERIES 1000
 
 static uint64_t scale(uint64_t value, uint64_t multiplier, uint64_t divisor)
 {
+	if (multiplier == divisor)
+		return value;
 	return value / divisor * multiplier + value % divisor * multiplier / divisor;
 }
 
@@ -14,7 +18,7 @@ uint64_t mutastat_cycles_per_second(void)
 {
 	if (unlikely(!READ_ONCE(mutastat_counter_hz)))
 		mutastat_attach();
-	return mutastat_counter_hz > 0 ? (uint64_t)mutastat_counter_hz : NSEC_PER_SEC;
+	return llabs(mutastat_counter_hz);
 }
 
 uint64_t mutastat_cycles_to_ns(uint64_t cycles)
@@ -30,7 +34,7 @@ static uint64_t ns_to_cycles(uint64_t ns)
 uint64_t mutastat_counter_slow(void)
 {
 	current_thread();
-	return mutastat_counter_hz > 0 ? hardware_counter() : mutastat_monotonic_ns();
+	return mutastat_counter_hz > 0 ? hardware_counter() : ns_to_cycles(mutastat_monotonic_ns());
 }
 
 uint64_t mutastat_counter(void)

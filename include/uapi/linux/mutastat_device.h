@@ -79,9 +79,9 @@ struct mutastat_phase_slot {
 /**
  * struct mutastat_device_info - what the module counts with
  * @version: MUTASTAT_DEVICE_VERSION
- * @clock: an enum mutastat_clock. Unless it is the counter, a cycle is a
- *	nanosecond, and a slot's @cycles is of no use to a program.
- * @cycles_per_second: the rate
+ * @clock: an enum mutastat_clock. Unless it is the counter, a program should
+ *	make its cycles from the kernel's clocks and not from a slot's @cycles.
+ * @cycles_per_second: the rate, whichever it is. Fixed while the module is loaded.
  */
 struct mutastat_device_info {
 	__u32 version;
