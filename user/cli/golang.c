@@ -59,7 +59,8 @@ static bool is_module(const struct segments *segments, const struct module *modu
 	       (header.magic == MAGIC_GO_1_18 || header.magic == MAGIC_GO_1_20) &&
 	       header.pointer_size == sizeof(uint64_t) &&
 	       module->names.address == module->header + header.names_offset &&
-	       header.nr_functions < segments->file_size / sizeof(first) &&
+	       header.nr_functions < MIN(segments->file_size, MAX_TABLE_BYTES) / sizeof(first) &&
+	       module->names.len <= MAX_TABLE_BYTES &&
 	       module->functions.len == header.nr_functions + 1 &&
 	       read_entry(segments, module, 0, &first) &&
 	       read_entry(segments, module, header.nr_functions, &last) &&
@@ -67,11 +68,11 @@ static bool is_module(const struct segments *segments, const struct module *modu
 	       module->max_pc == module->text + last.code_offset;
 }
 
-static bool find_in(const struct segments *segments, const GElf_Phdr *segment,
+static bool find_in(const struct segments *segments, const GElf_Phdr *segment, uint64_t size,
 		    struct module *module)
 {
 	for (uint64_t at = -segment->p_vaddr % sizeof(uint64_t);
-	     at + sizeof(*module) <= segment->p_filesz; at += sizeof(uint64_t)) {
+	     at + sizeof(*module) <= size; at += sizeof(uint64_t)) {
 		const char *bytes = segments->file + segment->p_offset + at;
 		uint64_t words[2];
 
@@ -87,10 +88,15 @@ static bool find_in(const struct segments *segments, const GElf_Phdr *segment,
 
 static bool find_module(const struct segments *segments, struct module *module)
 {
-	for (unsigned int i = 0; i < segments->count; i++)
-		if (segments->items[i].p_flags & PF_W &&
-		    find_in(segments, &segments->items[i], module))
+	uint64_t left = MAX_TABLE_BYTES;
+
+	for (const GElf_Phdr *at = segments->items; at < segments->items + segments->count; at++) {
+		uint64_t size = at->p_flags & PF_W ? MIN(at->p_filesz, left) : 0;
+
+		if (find_in(segments, at, size, module))
 			return true;
+		left -= size;
+	}
 	return false;
 }
 
@@ -100,7 +106,8 @@ static bool read_name(const struct segments *segments, const struct module *modu
 	struct record record;
 	size_t size;
 
-	if (!segments_copy(segments, module->records.address + entry->record_offset, &record,
+	if (entry->record_offset > MAX_TABLE_BYTES ||
+	    !segments_copy(segments, module->records.address + entry->record_offset, &record,
 			   sizeof(record)) ||
 	    record.code_offset != entry->code_offset || record.name_offset >= module->names.len)
 		return false;

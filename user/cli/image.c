@@ -1,19 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * libelf reads the headers. The tables are read here, an entry at a time, since libelf would
+ * inflate a compressed one without limit, and trusts what it has checked once to stay as it is.
+ */
 #include <fnmatch.h>
 #include <gelf.h>
-#include <limits.h>
-#include <setjmp.h>
-#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
 
 #include "code.h"
+#include "contents.h"
 #include "golang.h"
 #include "image.h"
 
 #define NT_STAPSDT 3
+#define NOTE_ALIGN 4
 #define NOTE_TEXT_SIZE 256
+#define NAME_SIZE 4096
+/* Names can overlap, so that a small file holds a great length of them. Real ones barely do. */
+#define MAX_NAME_BYTES_PER_BYTE 8
 #define WILDCARDS "*?[\\"
 
 struct search {
@@ -22,7 +28,14 @@ struct search {
 	struct query *queries, *end;
 	/* Where .stapsdt.base is, which tells how far a prelinker moved the file. */
 	uint64_t usdt_base;
-	bool is_go;
+	size_t name_bytes_left;
+	bool is_go, too_large;
+};
+
+/* A section's bytes. */
+struct table {
+	const char *bytes;
+	size_t size;
 };
 
 /* One function's instructions, on behalf of one query. */
@@ -32,7 +45,42 @@ struct walk {
 	uint64_t entry;
 };
 
-static sigjmp_buf truncated;
+/* Empty if there is no such section, or it is not all in the file. */
+static struct table table_at(struct search *search, size_t index)
+{
+	GElf_Shdr header;
+	const char *bytes;
+
+	if (!index || !gelf_getshdr(elf_getscn(search->elf, index), &header))
+		return (struct table){};
+	bytes = segments_bytes(&search->segments, header.sh_offset, header.sh_size);
+	search->too_large |= bytes && header.sh_size > MAX_TABLE_BYTES;
+	return (struct table){ bytes, bytes && !search->too_large ? header.sh_size : 0 };
+}
+
+static bool afford_name(struct search *search, size_t len)
+{
+	search->too_large |= len > search->name_bytes_left;
+	search->name_bytes_left -= len;
+	return !search->too_large;
+}
+
+/* Returns false for a name that is too long, or does not end inside @strings. */
+static bool read_name(struct search *search, struct table strings, size_t offset,
+		      char name[static NAME_SIZE])
+{
+	size_t most, len;
+
+	if (offset >= strings.size || search->too_large)
+		return false;
+	most = MIN(strings.size - offset, NAME_SIZE);
+	len = strnlen(strings.bytes + offset, most);
+	if (!afford_name(search, len) || len == most)
+		return false;
+	memcpy(name, strings.bytes + offset, len);
+	name[len] = '\0';
+	return true;
+}
 
 static bool glob_matches(const char *glob, size_t literal_len, const char *name)
 {
@@ -143,15 +191,23 @@ static void visit_symbol(void *context, const char *name, struct extent code)
 	}
 }
 
-static void search_table(struct search *search, Elf_Data *table, size_t strings)
+static void visit_go_function(void *search, const char *name, struct extent code)
 {
-	GElf_Sym symbol;
+	if (afford_name(search, strlen(name)))
+		visit_symbol(search, name, code);
+}
 
-	for (int i = 0; i < INT_MAX && gelf_getsym(table, i, &symbol); i++) {
-		const char *name = elf_strptr(search->elf, strings, symbol.st_name);
-		bool function = GELF_ST_TYPE(symbol.st_info) == STT_FUNC;
+static void search_table(struct search *search, struct table symbols, struct table strings)
+{
+	char name[NAME_SIZE];
+	Elf64_Sym symbol;
 
-		if (name && symbol.st_shndx != SHN_UNDEF)
+	for (size_t at = 0; at + sizeof(symbol) <= symbols.size; at += sizeof(symbol)) {
+		bool function;
+
+		memcpy(&symbol, symbols.bytes + at, sizeof(symbol));
+		function = ELF64_ST_TYPE(symbol.st_info) == STT_FUNC;
+		if (symbol.st_shndx != SHN_UNDEF && read_name(search, strings, symbol.st_name, name))
 			visit_symbol(search, name,
 				     (struct extent){ function ? symbol.st_value : 0, symbol.st_size });
 	}
@@ -172,9 +228,10 @@ static void search_symbols(struct search *search, Elf_Scn *table)
 	if (!wants_symbols(search))
 		return;
 	if (gelf_getshdr(table, &header))
-		search_table(search, elf_getdata(table, NULL), header.sh_link);
+		search_table(search, table_at(search, elf_ndxscn(table)),
+			     table_at(search, header.sh_link));
 	if (search->is_go && header.sh_type != SHT_SYMTAB)
-		golang_each_function(&search->segments, visit_symbol, search);
+		golang_each_function(&search->segments, visit_go_function, search);
 	for (struct query *query = search->queries; query < search->end; query++)
 		for (unsigned int i = 0; i < query->functions.count; i++)
 			place_in_function(search, query, query->functions.items[i]);
@@ -219,34 +276,40 @@ static void search_note(struct search *search, const char *note, size_t size)
 	}
 }
 
-static void search_notes(struct search *search, Elf_Data *notes)
+static void search_notes(struct search *search, struct table notes)
 {
-	size_t next = 0, name_at, note_at;
-	GElf_Nhdr header;
+	Elf64_Nhdr header;
 
-	while ((next = gelf_getnote(notes, next, &header, &name_at, &note_at)))
-		if (header.n_type == NT_STAPSDT)
-			search_note(search, (char *)notes->d_buf + note_at, header.n_descsz);
+	for (size_t at = 0; at + sizeof(header) <= notes.size;
+	     at += roundup((size_t)header.n_descsz, NOTE_ALIGN)) {
+		memcpy(&header, notes.bytes + at, sizeof(header));
+		at += sizeof(header) + roundup((size_t)header.n_namesz, NOTE_ALIGN);
+		if (header.n_type == NT_STAPSDT && at + header.n_descsz <= notes.size)
+			search_note(search, notes.bytes + at, header.n_descsz);
+	}
 }
 
 static void search_sections(struct search *search)
 {
-	Elf_Scn *section = NULL, *symbols = NULL, *notes = NULL;
-	size_t names;
+	Elf_Scn *section = NULL, *symbols = NULL;
+	size_t names_index, notes_index = 0;
+	char name[NAME_SIZE];
+	struct table names;
 	GElf_Shdr header;
 
-	if (elf_getshdrstrndx(search->elf, &names))
+	if (elf_getshdrstrndx(search->elf, &names_index))
 		return;
 	segments_read(&search->segments, search->elf);
+	names = table_at(search, names_index);
 	while ((section = elf_nextscn(search->elf, section)) && gelf_getshdr(section, &header)) {
-		const char *name = elf_strptr(search->elf, names, header.sh_name) ?: "";
-
+		if (!read_name(search, names, header.sh_name, name))
+			*name = '\0';
 		for (struct query *query = search->queries; query < search->end; query++)
 			query->found |= matches(query, MARK_SECTION, name);
 		if (!strcmp(name, ".stapsdt.base"))
 			search->usdt_base = header.sh_addr;
 		if (!strcmp(name, ".note.stapsdt"))
-			notes = section;
+			notes_index = elf_ndxscn(section);
 		search->is_go |= !strcmp(name, ".go.buildinfo") || !strcmp(name, ".gopclntab");
 		/* The full table includes the dynamic one. */
 		if (header.sh_type == SHT_SYMTAB || (header.sh_type == SHT_DYNSYM && !symbols))
@@ -255,15 +318,10 @@ static void search_sections(struct search *search)
 	/* Notes, instructions and registers are all read as x86-64's. */
 	if (gelf_getclass(search->elf) != ELFCLASS64)
 		return;
-	search_notes(search, elf_getdata(notes, NULL));
+	search_notes(search, table_at(search, notes_index));
 	search_symbols(search, symbols);
 	for (struct query *query = search->queries; query < search->end; query++)
 		query->found &= !query->failed;
-}
-
-static void on_truncation(int signal)
-{
-	siglongjmp(truncated, signal);
 }
 
 static void clear(struct query *queries, size_t count)
@@ -277,26 +335,38 @@ static void clear(struct query *queries, size_t count)
 		};
 }
 
-/* Returns false if the file's owner shortened it while it was mapped here. */
-static bool search_guarded(struct search *search, int fd)
+/*
+ * libelf allocates for each section and segment at once, and extended numbering would let a
+ * sparse file claim billions. No linked program has so many that it needs that.
+ */
+static bool is_plain_elf(const struct contents *file)
 {
-	if (sigsetjmp(truncated, true))
+	const Elf32_Ehdr *narrow = (const void *)file->bytes;
+	const Elf64_Ehdr *wide = (const void *)file->bytes;
+
+	if (file->size < sizeof(*wide) || memcmp(file->bytes, ELFMAG, SELFMAG))
 		return false;
-	search->elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
-	search_sections(search);
-	elf_end(search->elf);
-	return true;
+	if (file->bytes[EI_CLASS] == ELFCLASS32)
+		return narrow->e_shnum && narrow->e_phnum != PN_XNUM;
+	return wide->e_shnum && wide->e_phnum != PN_XNUM;
 }
 
-void image_search(int fd, struct query *queries, size_t count)
+bool image_search(int fd, struct query *queries, size_t count)
 {
 	struct search search = { .queries = queries, .end = queries + count };
-	struct sigaction guard = { .sa_handler = on_truncation }, old;
+	struct contents file;
 
 	clear(queries, count);
-	elf_version(EV_CURRENT);
-	sigaction(SIGBUS, &guard, &old);
-	if (!search_guarded(&search, fd))
+	if (!contents_map(&file, fd))
+		return true;
+	if (is_plain_elf(&file)) {
+		search.name_bytes_left = MIN(file.size * MAX_NAME_BYTES_PER_BYTE, MAX_TABLE_BYTES);
+		elf_version(EV_CURRENT);
+		search.elf = elf_memory(file.bytes, file.size);
+		search_sections(&search);
+		elf_end(search.elf);
+	}
+	if (!contents_unmap(&file) || search.too_large)
 		clear(queries, count);
-	sigaction(SIGBUS, &old, NULL);
+	return !search.too_large;
 }

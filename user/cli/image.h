@@ -49,7 +49,10 @@ struct query {
 	} functions, callees;
 };
 
-/* Answers all the queries in one pass. A damaged file holds nothing. */
-void image_search(int fd, struct query *queries, size_t count);
+/*
+ * Answers all the queries in one pass. A damaged file holds nothing. Nor does one whose tables are
+ * too large to read, and for that alone the result is false.
+ */
+bool image_search(int fd, struct query *queries, size_t count);
 
 #endif

@@ -7,6 +7,8 @@
 #include "plan.h"
 #include "process.h"
 
+/* A process may map thousands of files with a runtime's name, and each takes a search. */
+#define MAX_FILES_TRIED 8
 #define BLIND_TO_ALL (MUTASTAT_BLIND_COLLECTOR | MUTASTAT_BLIND_PAUSES | MUTASTAT_BLIND_STALLS)
 
 void plan_init(struct plan *plan, pid_t pid, const struct options *options,
@@ -58,10 +60,13 @@ static bool try_file(struct plan *plan, const struct profile *profile,
 static bool try_profile(struct plan *plan, const struct profile *profile,
 			const struct mappings *mappings)
 {
-	for (size_t i = 0; i < mappings->count; i++)
-		if (globs_match(&profile->files, basename(mappings->items[i].path)) &&
-		    try_file(plan, profile, &mappings->items[i]))
+	for (size_t i = 0, tried = 0; i < mappings->count && tried < MAX_FILES_TRIED; i++) {
+		if (!globs_match(&profile->files, basename(mappings->items[i].path)))
+			continue;
+		if (try_file(plan, profile, &mappings->items[i]))
 			return true;
+		tried++;
+	}
 	/* The runtime may be linked into the program. */
 	return profile->marks.count && try_file(plan, profile, NULL);
 }
@@ -88,18 +93,22 @@ static bool plan_acts(const struct plan *plan, enum mutastat_verb verb, const st
 }
 
 /* A span that began and could never end would swallow the rest of the watch. */
-static void drop_endless_spans(struct plan *plan)
+static bool drop_endless_spans(struct plan *plan)
 {
 	const struct profile *profile = plan->profile;
+	bool dropped = false;
 
-	for (unsigned int s = 0; s < profile->nr_spans; s++) {
-		if (plan_acts(plan, MUTASTAT_VERB_END, &profile->spans[s]))
+	for (const struct span *span = profile->spans; span < profile->spans + profile->nr_spans;
+	     span++) {
+		if (!plan_acts(plan, MUTASTAT_VERB_BEGIN, span) ||
+		    plan_acts(plan, MUTASTAT_VERB_END, span))
 			continue;
 		for (unsigned int i = 0; i < profile->nr_probes; i++)
-			if (probe_acts(&profile->probes[i], MUTASTAT_VERB_BEGIN,
-				       &profile->spans[s]))
+			if (probe_acts(&profile->probes[i], MUTASTAT_VERB_BEGIN, span))
 				plan->places[i].found = false;
+		dropped = true;
 	}
+	return dropped;
 }
 
 static bool is_readable(const struct operand *operand, const struct query *place)
@@ -124,17 +133,24 @@ static bool can_act(const struct actions *actions, const struct query *place)
 static bool locate_probes(struct plan *plan)
 {
 	const struct profile *profile = plan->profile;
-	struct query *queries = must(calloc(MAX_PROFILE_PROBES * MAX_CHOICES, sizeof(*queries)));
-	struct query *query = queries;
+	struct query *queries, *query;
 	bool any = false;
+	size_t count = 0;
 
+	for (unsigned int i = 0; i < profile->nr_probes; i++)
+		count += profile->probes[i].marks.count;
+	queries = must(calloc(count ?: 1, sizeof(*queries)));
+	query = queries;
 	for (unsigned int i = 0; i < profile->nr_probes; i++) {
 		for (unsigned int m = 0; m < profile->probes[i].marks.count; m++, query++) {
 			query->mark = &profile->probes[i].marks.items[m];
 			query->needs_return = profile->probes[i].at_return.count;
 		}
 	}
-	image_search(plan->fd, queries, query - queries);
+	if (!image_search(plan->fd, queries, count))
+		snprintf(plan->refusal, sizeof(plan->refusal),
+			 "%s has over %d MiB of symbols, or is damaged; %s", plan->file_name,
+			 MAX_TABLE_MIB, "strip those that the profile does not name");
 
 	query = queries;
 	for (unsigned int i = 0; i < profile->nr_probes; i++) {
@@ -145,7 +161,9 @@ static bool locate_probes(struct plan *plan)
 		any |= plan->places[i].found;
 	}
 	free(queries);
-	drop_endless_spans(plan);
+	/* A probe that is dropped may have held another span's only end. */
+	while (drop_endless_spans(plan))
+		;
 	return any;
 }
 

@@ -14,6 +14,8 @@
 #include "process.h"
 
 #define DELETED " (deleted)"
+/* What exec allows by default. Later, a process can declare any of its memory to be arguments. */
+#define MAX_ARGUMENT_BYTES (2 << 20)
 
 static int each_record(pid_t pid, const char *name, char delimiter, text_visitor visit,
 		       void *context)
@@ -166,7 +168,18 @@ void process_each_child(pid_t pid, text_visitor visit, void *context)
 
 void process_each_argument(pid_t pid, text_visitor visit, void *context)
 {
-	each_record(pid, "cmdline", '\0', visit, context);
+	char *path __scoped = format_text("/proc/%d/cmdline", pid);
+	char *text __scoped = must(malloc(MAX_ARGUMENT_BYTES + 1));
+	FILE *file = fopen(path, "re");
+	size_t size;
+
+	if (!file)
+		return;
+	size = fread(text, 1, MAX_ARGUMENT_BYTES, file);
+	fclose(file);
+	text[size] = '\0';
+	for (const char *at = text; at < text + size; at += strlen(at) + 1)
+		visit(context, at);
 }
 
 char *installed_path(const char *relative)

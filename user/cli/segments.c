@@ -8,6 +8,11 @@ static bool is_within(uint64_t offset, uint64_t size, uint64_t limit)
 	return offset <= limit && size <= limit - offset;
 }
 
+const char *segments_bytes(const struct segments *segments, uint64_t offset, uint64_t size)
+{
+	return is_within(offset, size, segments->file_size) ? segments->file + offset : NULL;
+}
+
 void segments_read(struct segments *segments, Elf *elf)
 {
 	GElf_Phdr segment;
@@ -16,7 +21,7 @@ void segments_read(struct segments *segments, Elf *elf)
 	segments->count = 0;
 	for (int i = 0; segments->file && i < MAX_SEGMENTS && gelf_getphdr(elf, i, &segment); i++)
 		if (segment.p_type == PT_LOAD &&
-		    is_within(segment.p_offset, segment.p_filesz, segments->file_size))
+		    segments_bytes(segments, segment.p_offset, segment.p_filesz))
 			segments->items[segments->count++] = segment;
 }
 

@@ -8,6 +8,9 @@
 #include "util.h"
 
 #define MAX_SEGMENTS 64
+/* Of any one table that is read. A sparse file can claim terabytes at no cost to its owner. */
+#define MAX_TABLE_MIB 512
+#define MAX_TABLE_BYTES (MAX_TABLE_MIB << 20)
 
 struct extent {
 	uint64_t address, size;
@@ -22,6 +25,8 @@ struct segments {
 };
 
 void segments_read(struct segments *segments, Elf *elf);
+/* Returns NULL unless these bytes are all in the file. */
+const char *segments_bytes(const struct segments *segments, uint64_t offset, uint64_t size);
 /* Returns the file offset, or 0 unless one segment with the permission @flag holds it all. */
 uint64_t segments_offset(const struct segments *segments, struct extent extent, unsigned int flag);
 bool segments_copy(const struct segments *segments, uint64_t address, void *to, size_t size);
