@@ -4,6 +4,7 @@
 
 #include "chart.h"
 #include "commands.h"
+#include "history.h"
 #include "load.h"
 #include "report.h"
 
@@ -54,7 +55,7 @@ static void add_run(json_object *runs, const char *path)
 		copy_member(to, from, "max_ns");
 		put(to, "p99_ns", NULL);
 		if (get_int(get(get(report, "distributions"), tallies[i]), "count"))
-			put_int(to, "p99_ns", recording_quantile_ns(report, tallies[i], "p99_ns"));
+			put_int(to, "p99_ns", history_quantile_ns(report, tallies[i], "p99_ns"));
 	}
 	json_object_put(report);
 }

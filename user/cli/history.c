@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <string.h>
+#include <sys/param.h>
 
 #include "cell.h"
 #include "core/timeline.h"
@@ -43,6 +44,26 @@ static void add_timeline(json_object *report, json_object *replies)
 	}
 }
 
+/* Also for what is read back, since a recording of format 1 may hold bare midpoints. */
+int64_t history_quantile_ns(json_object *report, const char *name, const char *key)
+{
+	json_object *lengths = get(get(report, "distributions"), name);
+
+	/* A reset clears the maximum, but not the buckets. */
+	if (get_int(report, "reset_ns") > get_int(report, "start_ns"))
+		return get_int(lengths, key);
+	return MIN(get_int(lengths, key), get_int(lengths, "max_ns"));
+}
+
+static void clamp_quantiles(json_object *report, const char *name, json_object *lengths)
+{
+	static const char *const keys[] = { "p50_ns", "p90_ns", "p99_ns", "p999_ns" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
+		if (get(lengths, keys[i]))
+			put_int(lengths, keys[i], history_quantile_ns(report, name, keys[i]));
+}
+
 static void add_distributions(json_object *report, json_object *replies)
 {
 	json_object *distributions = put_object(report, "distributions"), *reply;
@@ -51,6 +72,7 @@ static void add_distributions(json_object *report, json_object *replies)
 		put(distributions, *name, NULL);
 	for (size_t i = 0; (reply = item_at(replies, i)); i++) {
 		put(distributions, get_text(reply, "interval"), json_object_get(reply));
+		clamp_quantiles(report, get_text(reply, "interval"), reply);
 		json_object_object_del(reply, "interval");
 		json_object_object_del(reply, "id");
 	}

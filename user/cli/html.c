@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "chart.h"
+#include "history.h"
 #include "html.h"
 #include "load.h"
 #include "render.h"
@@ -145,9 +146,9 @@ static void add_distribution(FILE *out, json_object *report, const char *title, 
 	page_element(out, "p class='dim'",
 		     "%s by length: median %s, 90%% within %s, 99%% within %s, longest %s.",
 		     text_of(lengths, "count").text,
-		     duration(recording_quantile_ns(report, key, "p50_ns")).text,
-		     duration(recording_quantile_ns(report, key, "p90_ns")).text,
-		     duration(recording_quantile_ns(report, key, "p99_ns")).text,
+		     duration(history_quantile_ns(report, key, "p50_ns")).text,
+		     duration(history_quantile_ns(report, key, "p90_ns")).text,
+		     duration(history_quantile_ns(report, key, "p99_ns")).text,
 		     duration_of(lengths, "max_ns").text);
 	draw_histogram(out, lengths, colour);
 }

@@ -3,7 +3,6 @@
 #include <json_visit.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/param.h>
 #include <sys/stat.h>
 
 #include "cell.h"
@@ -15,6 +14,8 @@
 #define MAX_RECORDING_BYTES (MAX_RECORDING_MIB << 20)
 #define MAX_CONTAINERS 100000
 #define MAX_ITEMS 4096
+/* A trace spends a kilobyte of memory on each bin, and repeats the series' name in it. */
+#define MAX_SERIES 32
 /* So that no sum or difference of two times overflows. */
 #define MAX_TIME_NS 0x1p62
 #define BOM "\xef\xbb\xbf"
@@ -53,11 +54,25 @@ static bool are_curves(json_object *rows)
 	return count_items(rows) <= MUTASTAT_MAX_WINDOWS;
 }
 
-static bool fits_cell(json_object *value)
+static bool fits_cell(const char *bytes)
 {
-	char *text __scoped = printable_text(json_object_get_string(value) ?: "");
+	char *text __scoped = printable_text(bytes ?: "");
 
 	return strlen(text) < sizeof(struct cell);
+}
+
+static bool is_timeline(json_object *timeline)
+{
+	json_object *series = get(timeline, "series");
+
+	if (json_object_is_type(series, json_type_object)) {
+		json_object_object_foreach(series, name, bins) {
+			(void)bins;
+			if (json_object_object_length(series) > MAX_SERIES || !fits_cell(name))
+				return false;
+		}
+	}
+	return count_items(get(timeline, "own")) <= MAX_SERIES;
 }
 
 /* The accessors read a wrong type as 0, which would pass for a measurement. */
@@ -72,9 +87,11 @@ static bool is_sound(const char *key, json_object *value)
 	if (!strcmp(key, "gc_share") || !strcmp(key, "count") || !strcmp(key, "cpus"))
 		return is_within(value, MAX_TIME_NS);
 	if (!strcmp(key, "name") || !strcmp(key, "comm") || !strcmp(key, "label"))
-		return fits_cell(value);
+		return fits_cell(json_object_get_string(value));
 	if (!strcmp(key, "mmu"))
 		return are_curves(value);
+	if (!strcmp(key, "timeline"))
+		return is_timeline(value);
 	/* The parser takes NaN and Infinity, which are not JSON. */
 	return !json_object_is_type(value, json_type_double) ||
 	       __builtin_isfinite(json_object_get_double(value));
@@ -224,14 +241,4 @@ json_object *recording_window(json_object *report, int64_t window_ns)
 int64_t recording_since_ns(json_object *report, json_object *object, const char *key)
 {
 	return get_int(object, key) - get_int(report, "start_ns");
-}
-
-int64_t recording_quantile_ns(json_object *report, const char *name, const char *key)
-{
-	json_object *lengths = get(get(report, "distributions"), name);
-
-	/* A reset clears the maximum, but not the buckets. */
-	if (recording_since_ns(report, report, "reset_ns") > 0)
-		return get_int(lengths, key);
-	return MIN(get_int(lengths, key), get_int(lengths, "max_ns"));
 }

@@ -16,7 +16,5 @@ void recording_check_exports(const struct options *options);
 json_object *recording_window(json_object *report, int64_t window_ns);
 /* How long after the report's start @object's member @key is. */
 int64_t recording_since_ns(json_object *report, json_object *object, const char *key);
-/* A quantile of the distribution @name. A bucket's midpoint can exceed the longest; this cannot. */
-int64_t recording_quantile_ns(json_object *report, const char *name, const char *key);
 
 #endif

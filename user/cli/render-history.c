@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "cell.h"
+#include "history.h"
 #include "names.h"
 #include "paint.h"
 #include "render.h"
@@ -57,16 +58,12 @@ void render_percentiles(FILE *out, json_object *report)
 	static const struct { const char *title, *key; } quantiles[] = {
 		{ "p50", "p50_ns" }, { "p90", "p90_ns" }, { "p99", "p99_ns" }, { "p99.9", "p999_ns" },
 	};
-	json_object *pauses = get(get(report, "distributions"), "pauses");
-	/* A bucket's midpoint can lie past the longest pause, which is known unless it was reset. */
-	int64_t most_ns = get_int(report, "reset_ns") > get_int(report, "start_ns") ?
-			  INT64_MAX : get_int(pauses, "max_ns");
 
-	if (!get_int(pauses, "count"))
+	if (!get_int(get(get(report, "distributions"), "pauses"), "count"))
 		return;
 	for (size_t i = 0; i < ARRAY_SIZE(quantiles); i++)
 		fprintf(out, "%s%s %s", i ? "   " : "  ", quantiles[i].title,
-			duration(MIN(get_int(pauses, quantiles[i].key), most_ns)).text);
+			duration(history_quantile_ns(report, "pauses", quantiles[i].key)).text);
 	fputc('\n', out);
 }
 

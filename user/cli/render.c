@@ -15,6 +15,7 @@
 #define GOOD_MMU 0.9
 #define LINE_WIDTH 80
 #define PHASE_NAME_WIDTH 24
+#define COMM_WIDTH 15
 
 /* How much of the tables is shown. The first that fits a screen is used, or else the last. */
 static const struct layout {
@@ -138,7 +139,7 @@ static void render_collections(FILE *out, json_object *report)
 {
 	json_object *records = get(report, "collections"), *share = get(report, "mutator_share");
 	json_object *last = item_at(records, count_items(records) - 1);
-	const char *advice = get_text(report, "advice");
+	struct cell advice = text_of(report, "advice");
 
 	if (!get_int(report, "collection_count"))
 		return;
@@ -150,9 +151,9 @@ static void render_collections(FILE *out, json_object *report)
 		fprintf(out, "; mutator's share %s, mean %s", percent_of(share, "average").text,
 			percent_of(share, "mean").text);
 	fputc('\n', out);
-	if (!strncmp(advice, "grow-", strlen("grow-")))
+	if (!strncmp(advice.text, "grow-", strlen("grow-")))
 		fprintf(out, "Advice   grow the %s generation: the mutator's share was under the goal of %.4g%%\n",
-			advice + strlen("grow-"), 100 * get_ratio(share, "goal"));
+			advice.text + strlen("grow-"), 100 * get_ratio(share, "goal"));
 }
 
 /* Returns the column that follows @item. */
@@ -410,16 +411,23 @@ static void render_thread_phases(FILE *out, json_object *thread)
 			text_of(thread, "longest_phase").text);
 }
 
+static void print_id_and_comm(FILE *out, const char *id, const char *comm)
+{
+	fprintf(out, "%7s ", id);
+	print_padded(out, comm, COMM_WIDTH);
+}
+
 void render_threads(FILE *out, json_object *report)
 {
-	static const char format[] = "%7s %-15s %-8s %-8s %8s %8s %8s  %s\n";
+	static const char format[] = " %-8s %-8s %8s %8s %8s  %s\n";
 	json_object *row;
 
 	render_title(out, report);
-	fprintf(out, format, "TID", "NAME", "ROLE", "STATE", "CPU", "WAIT", "SWITCHES", "RULE");
+	print_id_and_comm(out, "TID", "NAME");
+	fprintf(out, format, "ROLE", "STATE", "CPU", "WAIT", "SWITCHES", "RULE");
 	for (size_t i = 0; (row = item_at(get(report, "threads"), i)); i++) {
-		fprintf(out, format, text_of(row, "tid").text, text_of(row, "comm").text,
-			text_of(row, "role").text, text_of(row, "state").text,
+		print_id_and_comm(out, text_of(row, "tid").text, text_of(row, "comm").text);
+		fprintf(out, format, text_of(row, "role").text, text_of(row, "state").text,
 			duration_of(row, "cpu_ns").text, duration_of(row, "wait_ns").text,
 			text_of(row, "switches").text,
 			get_flag(row, "self_reported") ? "(self-reported)" :
@@ -430,15 +438,17 @@ void render_threads(FILE *out, json_object *report)
 
 void render_list(FILE *out, json_object *report)
 {
-	static const char format[] = "%7s %-15s %6s %6s %-6s %-7s %s\n";
+	static const char format[] = " %6s %6s %-6s %-7s %s\n";
 	json_object *row;
 
-	fprintf(out, format, "PID", "NAME", "WATCH", "OWNER", "PINNED", "STATE", "RUNTIME");
-	for (size_t i = 0; (row = item_at(get(report, "watches"), i)); i++)
-		fprintf(out, format, text_of(row, "pid").text, text_of(row, "comm").text,
-			text_of(row, "id").text, text_of(row, "owner_uid").text,
+	print_id_and_comm(out, "PID", "NAME");
+	fprintf(out, format, "WATCH", "OWNER", "PINNED", "STATE", "RUNTIME");
+	for (size_t i = 0; (row = item_at(get(report, "watches"), i)); i++) {
+		print_id_and_comm(out, text_of(row, "pid").text, text_of(row, "comm").text);
+		fprintf(out, format, text_of(row, "id").text, text_of(row, "owner_uid").text,
 			get_flag(row, "pinned") ? "yes" : "no",
 			get_flag(row, "exited") ? "exited" : "live", text_of(row, "label").text);
+	}
 }
 
 void render_clocks(FILE *out, json_object *report)
