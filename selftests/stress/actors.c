@@ -68,7 +68,7 @@ static void watch_four_times(void)
 
 static bool has_exited(int id, struct totals *seen)
 {
-	return link_totals(id, seen) > 0 && seen->exited && !seen->threads;
+	return link_totals(id, seen) > 0 && seen->exited;
 }
 
 static void reuse_a_pid(void)

@@ -17,6 +17,7 @@
 #define PERIOD_NS	(60 * SECOND)
 /* After this long without a gap between the actors' holds on the module, they make one. */
 #define RACE_NS		(5 * SECOND)
+#define SLOW_NS		(5 * SECOND)
 #define MIN_CPUS	4
 
 struct scene *scene;
@@ -52,6 +53,14 @@ static void give_up(const char *who, const char *why)
 	exit(tally_report());
 }
 
+static void run_out_of_time(int number)
+{
+	for (int i = 0; actors[i].name; i++)
+		if (scene->in_step[i])
+			printf("  %s is in a step\n", actors[i].name);
+	give_up("the run", strsignal(number));
+}
+
 static void check_actors_live(void)
 {
 	for (int i = 0; actors[i].name; i++)
@@ -68,9 +77,15 @@ static bool is_between_steps(int index)
 static void quieten(void)
 {
 	scene->phase = QUIET;
-	for (int i = 0; actors[i].name; i++)
+	for (int i = 0; actors[i].name; i++) {
+		int64_t start_ns = wall_ns();
+
 		if (!eventually(is_between_steps(i)))
 			give_up(actors[i].name, "is stuck");
+		if (wall_ns() - start_ns > SLOW_NS)
+			printf("  waited %lld s for %s\n", (wall_ns() - start_ns) / SECOND,
+			       actors[i].name);
+	}
 }
 
 static void reload_under_fire(void)
@@ -139,6 +154,7 @@ int main(int argc, char **argv)
 
 	if (sysconf(_SC_NPROCESSORS_ONLN) < MIN_CPUS)
 		errx(2, "the guest has too few CPUs; give it %d with --cpus", MIN_CPUS);
+	signal(SIGALRM, run_out_of_time);
 	alarm((length_ns + 3 * PATIENCE_NS) / SECOND);
 	set_the_scene();
 	setpriority(PRIO_PROCESS, 0, -10);

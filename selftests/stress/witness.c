@@ -12,7 +12,7 @@
 #define RUNTIME_TOLERANCE	0.005
 #define CPU_TOLERANCE		0.04
 /* Long beside the time that emulation takes to wake a CPU, which only the kernel charges. */
-#define SLICE_NS		(20 * MS)
+#define SLICE_NS		(50 * MS)
 #define LEAST_NS		(500 * MS)
 
 static void *work(void *name)
