@@ -27,5 +27,6 @@ int command_compare(const struct invocation *call);
 int command_metrics(const struct invocation *call);
 int command_serve(const struct invocation *call);
 int command_clock(const struct invocation *call);
+int command_doctor(const struct invocation *call);
 
 #endif

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <linux/mutastat_device.h>
 #include <netlink/genl/ctrl.h>
+#include <netlink/genl/family.h>
 #include <netlink/genl/genl.h>
 #include <string.h>
 
@@ -33,13 +34,32 @@ void kernel_connect(void)
 		die("cannot open a netlink socket: %s; allow AF_NETLINK here", nl_geterror(err));
 	family = genl_ctrl_resolve(sock, MUTASTAT_FAMILY_NAME);
 	if (family < 0)
-		die("the kernel module is not loaded; run 'sudo modprobe mutastat'");
+		die("the kernel module is not loaded; run 'sudo modprobe mutastat', and 'mutastat doctor' if that fails");
 	nl_socket_set_buffer_size(sock, REQUEST_BYTES, REQUEST_BYTES);
 	nl_socket_enable_msg_peek(sock);
 	/* Requests go one at a time, and libnl loses count after a dump that fails. */
 	nl_socket_disable_seq_check(sock);
 	setsockopt(nl_socket_get_fd(sock), SOL_NETLINK, NETLINK_EXT_ACK, &on, sizeof(on));
 	setsockopt(nl_socket_get_fd(sock), SOL_NETLINK, NETLINK_CAP_ACK, &on, sizeof(on));
+}
+
+/* From a list of all families, since asking for one by name makes the kernel run modprobe. */
+int kernel_family_version(void)
+{
+	struct nl_sock *control = must(nl_socket_alloc());
+	struct nl_cache *families = NULL;
+	int err = genl_connect(control) ?: genl_ctrl_alloc_cache(control, &families);
+	struct genl_family *ours =
+		err ? NULL : genl_ctrl_search_by_name(families, MUTASTAT_FAMILY_NAME);
+	int version = ours ? genl_family_get_version(ours) : 0;
+
+	if (ours)
+		genl_family_put(ours);
+	else
+		snprintf(last_error, sizeof(last_error), "%s", nl_geterror(err ?: NLE_OBJ_NOTFOUND));
+	nl_cache_free(families);
+	nl_socket_free(control);
+	return version;
 }
 
 const char *kernel_error(void)

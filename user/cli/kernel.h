@@ -8,6 +8,8 @@
 
 /* Ends the program if the module is not loaded. */
 void kernel_connect(void);
+/* The version of the module's family, or 0 and a kernel_error(). Needs no kernel_connect(). */
+int kernel_family_version(void);
 /* The descriptor that unpinned watches die with. Ends the program if there is none. */
 int kernel_own(void);
 /* The module's own words for the last failure. */

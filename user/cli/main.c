@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <locale.h>
+#include <mutastat_version.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -43,6 +44,8 @@ static const struct command {
 	  "watch runtimes as they start, and serve their metrics" },
 	{ "clock", command_clock, TAKES_OUTPUT | TAKES_NO_MODULE,
 	  "compare the library's thread clock with the system's" },
+	{ "doctor", command_doctor, TAKES_MAYBE_PID | TAKES_JSON | TAKES_PROFILE | TAKES_NO_MODULE,
+	  "check the module, your access and a process's probes" },
 	{}
 };
 
@@ -52,6 +55,8 @@ static const char *operands(const struct command *command)
 		return "-- COMMAND...";
 	if (command->takes & (TAKES_FILE | TAKES_FILES))
 		return command->takes & TAKES_FILE ? "FILE" : "FILE...";
+	if (command->takes & TAKES_MAYBE_PID)
+		return "[PID]";
 	return command->takes & TAKES_PID ? "PID" : "";
 }
 
@@ -62,7 +67,7 @@ static void print_usage(FILE *out)
 	for (const struct command *command = commands; command->name; command++)
 		fprintf(out, "  %-7s %-13s  %s\n", command->name, operands(command),
 			command->summary);
-	fputs("\n'mutastat SUBCOMMAND --help' lists its options.\n", out);
+	fputs("\n'mutastat SUBCOMMAND --help' lists its options; --version prints the release.\n", out);
 }
 
 static int dispatch(const struct command *command, int argc, char **argv)
@@ -96,6 +101,10 @@ int main(int argc, char **argv)
 	}
 	if (!strcmp(argv[1], "help") || !strcmp(argv[1], "--help") || !strcmp(argv[1], "-h")) {
 		print_usage(stdout);
+		return EXIT_SUCCESS;
+	}
+	if (!strcmp(argv[1], "--version") || !strcmp(argv[1], "-V")) {
+		puts("mutastat " MUTASTAT_VERSION);
 		return EXIT_SUCCESS;
 	}
 	for (const struct command *command = commands; command->name; command++)

@@ -22,7 +22,8 @@ static const struct option_spec {
 	{ 'o', TAKES_OUTPUT, "output", "FILE", "also save the JSON" },
 	{ OPT_FOR, TAKES_DURATION, "for", "TIME", "measure for this long, such as 10s" },
 	{ OPT_GC, TAKES_SETUP, "gc", "GLOB", "threads so named are the collector; repeatable" },
-	{ OPT_PROFILE, TAKES_SETUP, "profile", "NAME|FILE", "use this profile, not detection" },
+	{ OPT_PROFILE, TAKES_SETUP | TAKES_PROFILE, "profile", "NAME|FILE",
+	  "use this profile, not detection" },
 	{ OPT_CPUS, TAKES_SETUP, "cpus", "N", "the CPUs that the process may use" },
 	{ OPT_WINDOWS, TAKES_SETUP, "windows", "TIME,...", "MMU windows, such as 10ms,100ms,1s" },
 	{ OPT_SAMPLE_PERIOD, TAKES_SETUP, "sample-period", "TIME",
@@ -206,8 +207,10 @@ static void take_operands(struct options *options, unsigned int takes, const cha
 		if (takes & TAKES_FILES)
 			return;
 	}
-	if (takes & TAKES_PID)
+	if (takes & (TAKES_PID | TAKES_MAYBE_PID) && *operands)
 		options->pid = parse_number("a pid", *operands++, INT_MAX);
+	if (takes & TAKES_MAYBE_PID && options->profile && !options->pid)
+		die_usage("--profile needs a process to try it on; give a pid");
 	if (*operands)
 		die_usage("unexpected '%s'; see 'mutastat %s --help'", *operands, name);
 }

@@ -26,6 +26,8 @@ enum takes {
 	TAKES_RANGE	= 1 << 10,
 	TAKES_LISTEN	= 1 << 11,
 	TAKES_TIMELINE	= 1 << 12,
+	TAKES_MAYBE_PID	= 1 << 13,
+	TAKES_PROFILE	= 1 << 14,
 };
 
 struct options {
