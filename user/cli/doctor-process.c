@@ -109,7 +109,7 @@ static void check_probes(json_object *report, const struct plan *plan)
 		     plan->profile->cure ?: "use a build that keeps its symbols, or another profile");
 	} else {
 		diagnose(report, "probes", HEALTH_OK, "%s%s", count,
-			 resolved < all ? ", and no figure needs the rest" : "");
+			 resolved < all ? ", and the profile requires no other" : "");
 	}
 }
 

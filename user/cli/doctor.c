@@ -242,7 +242,7 @@ static void render_diagnosis(FILE *out, json_object *report)
 		char *name __scoped = printable_text(get_text(item, "name"));
 		char *place __scoped = printable_text(get_text(item, "place"));
 
-		fprintf(out, "%18s%-24s %s\n", "", name, *place ? place : "(does not resolve)");
+		fprintf(out, "%18s%-30s %s\n", "", name, *place ? place : "(does not resolve)");
 	}
 	if (problems)
 		fprintf(out, "%d problem%s.\n", problems, problems == 1 ? "" : "s");
