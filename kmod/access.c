@@ -56,7 +56,7 @@ void mutastat_target_refresh(struct mutastat_target *target, struct pid *pid)
 	leader = pid_task(pid, PIDTYPE_TGID);
 	if (leader) {
 		get_task_comm(target->comm, leader);
-		for_each_thread(leader, task)
+		compat_for_each_thread(leader, task)
 			if (refresh_from(target, task))
 				break;
 	}

@@ -18,13 +18,19 @@
  */
 #include <linux/cpumask.h>
 #include <linux/limits.h>
-#include <linux/sizes.h>
+#include <linux/vmalloc.h>
 
 #include "cells.h"
 #include "clock.h"
 #include "core/types.h"
 
 #define WORKER_PERIOD (HZ / 10)
+/*
+ * A ring is what lets the worker be late. Each CPU's own share keeps it under 32 KB. The
+ * rest is divided among them, since the worker waits longest where there are few.
+ */
+#define CELLS_PER_CPU	216
+#define CELLS_TO_SHARE	896
 
 struct workqueue_struct *mutastat_wq;
 
@@ -35,6 +41,11 @@ static void copy_live(struct mutastat_cell *cell, const struct mutastat_cpu *cpu
 	data_race(memcpy(cell->lanes, cpu->lanes, sizeof(cell->lanes)));
 }
 
+static struct mutastat_cell *ring_at(const struct mutastat_cpu *cpu, u64 index)
+{
+	return &cpu->ring[index % cpu->cells->ring_cells];
+}
+
 void mutastat_cpu_roll(struct mutastat_cpu *cpu, u64 now)
 {
 	struct mutastat_cells *cells = cpu->cells;
@@ -43,8 +54,8 @@ void mutastat_cpu_roll(struct mutastat_cpu *cpu, u64 now)
 	/* Pairs with the release in next_cell(): the slot has been read. */
 	u64 used = cpu->head - smp_load_acquire(&cpu->tail);
 
-	if (likely(used < NR_CELLS)) {
-		copy_live(&cpu->ring[cpu->head % NR_CELLS], cpu);
+	if (likely(used < cells->ring_cells)) {
+		copy_live(ring_at(cpu, cpu->head), cpu);
 		/* Pairs with the acquire in open_cpu(). */
 		smp_store_release(&cpu->head, cpu->head + 1);
 		cpu->merged = 0;
@@ -56,7 +67,7 @@ void mutastat_cpu_roll(struct mutastat_cpu *cpu, u64 now)
 	smp_wmb();
 	cpu->deadline = cells->origin + ((quantum + 1) << shift);
 
-	if (unlikely(used == NR_CELLS / 2))
+	if (unlikely(used == cells->hurry_at))
 		mutastat_cells_hurry(cells);
 	else if (unlikely(READ_ONCE(cells->asleep)) && xchg(&cells->asleep, 0))
 		irq_work_queue(&cells->soon);
@@ -102,7 +113,7 @@ static void open_cpu(struct mutastat_cpu *cpu)
 		copy_live(&cpu->open, cpu);
 		smp_rmb();	/* See mutastat_cpu_roll(). */
 	} while (READ_ONCE(cpu->quantum) != quantum || READ_ONCE(cpu->head) != cpu->last);
-	cpu->cell = cpu->tail == cpu->last ? &cpu->open : &cpu->ring[cpu->tail % NR_CELLS];
+	cpu->cell = cpu->tail == cpu->last ? &cpu->open : ring_at(cpu, cpu->tail);
 }
 
 static const struct mutastat_cell *next_cell(struct mutastat_cpu *cpu)
@@ -113,7 +124,7 @@ static const struct mutastat_cell *next_cell(struct mutastat_cpu *cpu)
 		return NULL;
 	/* Pairs with the acquire in mutastat_cpu_roll(). */
 	smp_store_release(&cpu->tail, tail);
-	return tail == cpu->last ? &cpu->open : &cpu->ring[tail % NR_CELLS];
+	return tail == cpu->last ? &cpu->open : ring_at(cpu, tail);
 }
 
 static u64 first_quantum(const struct mutastat_cell *cell)
@@ -203,16 +214,42 @@ void mutastat_cells_clear_maxima(struct mutastat_cells *cells)
 			mutastat_lengths_clear_max(&per_cpu_ptr(cells->cpus, cpu)->lengths[which]);
 }
 
+static unsigned int ring_cells(void)
+{
+	return CELLS_PER_CPU + CELLS_TO_SHARE / num_possible_cpus();
+}
+
+static size_t ring_bytes(void)
+{
+	return L1_CACHE_ALIGN(ring_cells() * sizeof(struct mutastat_cell));
+}
+
+size_t mutastat_cells_bytes(void)
+{
+	return num_possible_cpus() * (sizeof(struct mutastat_cpu) + ring_bytes());
+}
+
 int mutastat_cells_init(struct mutastat_cells *cells, work_func_t worker)
 {
+	void *ring;
 	int cpu;
 
-	BUILD_BUG_ON(sizeof(struct mutastat_cpu) > SZ_32K - SZ_256);
-	cells->cpus = alloc_percpu_gfp(struct mutastat_cpu, GFP_KERNEL_ACCOUNT);
-	if (!cells->cpus)
+	ring = __vmalloc(num_possible_cpus() * ring_bytes(), GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
+	if (!ring)
 		return -ENOMEM;
-	for_each_possible_cpu(cpu)
+	cells->cpus = alloc_percpu_gfp(struct mutastat_cpu, GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
+	if (!cells->cpus) {
+		vfree(ring);
+		return -ENOMEM;
+	}
+	cells->rings = ring;
+	cells->ring_cells = ring_cells();
+	cells->hurry_at = max_t(unsigned int, CELLS_PER_CPU / 2, cells->ring_cells / 4);
+	for_each_possible_cpu(cpu) {
 		per_cpu_ptr(cells->cpus, cpu)->cells = cells;
+		per_cpu_ptr(cells->cpus, cpu)->ring = ring;
+		ring += ring_bytes();
+	}
 	cells->asleep = 1;
 	init_irq_work(&cells->soon, run_soon);
 	init_irq_work(&cells->at_once, run_at_once);
@@ -231,4 +268,5 @@ void mutastat_cells_stop(struct mutastat_cells *cells)
 void mutastat_cells_free(struct mutastat_cells *cells)
 {
 	free_percpu(cells->cpus);
+	vfree(cells->rings);
 }

@@ -36,7 +36,6 @@ enum mutastat_lane {
 };
 
 #define LANE_COUNT_BITS	20
-#define NR_CELLS	216	/* so that a CPU takes under 32 KB */
 
 enum { LENGTHS_SLICES, LENGTHS_WAITS, NR_LENGTHS };
 
@@ -54,6 +53,7 @@ struct mutastat_cpu {
 	u32 merged;
 	u64 head;
 	struct mutastat_cells *cells;
+	struct mutastat_cell *ring;
 	struct mutastat_lengths lengths[NR_LENGTHS];
 
 	/* Written by the reader alone. */
@@ -63,12 +63,13 @@ struct mutastat_cpu {
 	const struct mutastat_cell *cell;
 	u64 taken[NR_LANES];
 	struct mutastat_cell open;
-
-	struct mutastat_cell ring[NR_CELLS] ____cacheline_aligned;
 };
 
 struct mutastat_cells {
 	struct mutastat_cpu __percpu *cpus;
+	void *rings;
+	unsigned int ring_cells;
+	unsigned int hurry_at;	/* unread cells */
 	u64 origin;		/* the start of quantum 0, in cycles */
 	int asleep;		/* the worker is not scheduled */
 
@@ -127,6 +128,7 @@ static inline void mutastat_cpu_add_length(struct mutastat_cpu *cpu, int which, 
 }
 
 void mutastat_cells_clear_maxima(struct mutastat_cells *cells);
+size_t mutastat_cells_bytes(void);
 int mutastat_cells_init(struct mutastat_cells *cells, work_func_t worker);
 void mutastat_cells_stop(struct mutastat_cells *cells);
 void mutastat_cells_free(struct mutastat_cells *cells);

@@ -23,6 +23,10 @@
 #define for_each_if(condition) if (condition)
 #endif
 
+/* Under RCU. With PROVE_RCU_LIST, for_each_thread() names tasklist_lock, which is not exported. */
+#define compat_for_each_thread(leader, task) \
+	list_for_each_entry_rcu(task, &(leader)->signal->thread_head, thread_node)
+
 /* 6.18 widened clone_flags everywhere. */
 #ifdef HAVE_U64_CLONE_FLAGS
 #define compat_clone_flags_t u64

@@ -30,7 +30,7 @@ struct task_struct *mutastat_live_thread(struct pid *pid)
 	struct task_struct *leader = pid_task(pid, PIDTYPE_TGID), *task;
 
 	if (leader) {
-		for_each_thread(leader, task)
+		compat_for_each_thread(leader, task)
 			if (READ_ONCE(task->mm))
 				return task;
 	}
@@ -177,7 +177,7 @@ static int adopt_all(struct mutastat_watch *watch)
 	rcu_read_lock();
 	leader = pid_task(watch->pid, PIDTYPE_TGID);
 	if (leader) {
-		for_each_thread(leader, task) {
+		compat_for_each_thread(leader, task) {
 			err = adopt(watch, task);
 			if (err)
 				break;

@@ -76,7 +76,7 @@ static void worker(struct work_struct *work)
 /* With room for all that it can be given later, except threads. Only root adds probes. */
 static long watch_bytes(void)
 {
-	return sizeof(struct mutastat_watch) + num_possible_cpus() * sizeof(struct mutastat_cpu) +
+	return sizeof(struct mutastat_watch) + mutastat_cells_bytes() +
 	       NR_EVENTS * sizeof(struct mutastat_event) +
 	       MUTASTAT_MAX_RULES * sizeof(struct mutastat_rule);
 }
