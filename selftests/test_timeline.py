@@ -119,6 +119,9 @@ def debugfs_agrees():
         expected.append([name, *(str(word) for key in keys for word in (key, theirs[key]))])
         expected += [[str(midpoint), str(count)] for midpoint, count in
                      zip(theirs["midpoints_ns"] or [], theirs["counts"] or [])]
+    # The tool holds a quantile to the longest, which debugfs leaves at its bucket's midpoint.
+    for row in run["distributions"]:
+        row[8::2] = [str(min(int(ns), int(row[6]))) for ns in row[8::2]]
     assert run["distributions"] == expected
 
 

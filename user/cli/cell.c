@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdlib.h>
+#include <string.h>
 #include <wchar.h>
 
 #include "cell.h"
@@ -8,8 +9,12 @@ struct cell text_of(json_object *object, const char *key)
 {
 	char *text __scoped = printable_text(get(object, key) ? get_text(object, key) : "-");
 	struct cell cell;
+	size_t length = strnlen(text, sizeof(cell.text) - 1);
 
-	snprintf(cell.text, sizeof(cell.text), "%s", text);
+	/* Never in the middle of a character. */
+	while (length && (text[length] & 0xc0) == 0x80)
+		length--;
+	snprintf(cell.text, sizeof(cell.text), "%.*s", (int)length, text);
 	return cell;
 }
 

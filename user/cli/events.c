@@ -116,7 +116,8 @@ static json_object *new_line(const char *type, int64_t time_ns)
 static void emit(const struct stream *stream, json_object *line, void (*print)(json_object *))
 {
 	if (stream->options->json) {
-		fputs(json_object_to_json_string_ext(line, JSON_C_TO_STRING_NOSLASHESCAPE), stdout);
+		print_json(stdout,
+			   json_object_to_json_string_ext(line, JSON_C_TO_STRING_NOSLASHESCAPE));
 	} else {
 		printf("%+10.3f s  %-10s ",
 		       (double)(get_int(line, "time_ns") - stream->start_ns) / NS_PER_S,

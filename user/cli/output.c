@@ -100,10 +100,12 @@ int output(const struct options *options, FILE *out, renderer render, json_objec
 	/* Saved first, since a closed pipe ends the program. */
 	int err = options->output ? output_save(options->output, json) : 0;
 
-	if (options->json)
-		fprintf(out, "%s\n", json);
-	else
+	if (options->json) {
+		print_json(out, json);
+		fputc('\n', out);
+	} else {
 		render(out, document);
+	}
 	json_object_put(document);
 	if (err)
 		say(CANNOT_WRITE, options->output, strerror(err));

@@ -86,6 +86,28 @@ char *printable_text(const char *bytes)
 	return clean_text(bytes, true);
 }
 
+/* JSON escapes only the controls below the space. A terminal obeys more. */
+void print_json(FILE *out, const char *json)
+{
+	const char *written = json;
+	wchar_t code;
+	int len;
+
+	for (; *json; json += len) {
+		len = 1;
+		if ((unsigned char)*json <= '~')
+			continue;
+		len = mbtowc(&code, json, MB_CUR_MAX);
+		if (len < 0) {
+			len = 1;
+		} else if (!is_printable(code) && code <= UINT16_MAX) {
+			fprintf(out, "%.*s\\u%04x", (int)(json - written), written, (unsigned int)code);
+			written = json + len;
+		}
+	}
+	fputs(written, out);
+}
+
 static void say_list(const char *format, va_list args)
 {
 	char *raw = format_list(format, args);

@@ -6,6 +6,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdio.h>
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 #define __printf(string, first) __attribute__((format(printf, string, first)))
@@ -31,6 +32,7 @@ void free_text(char **text);
 
 /* Copies with U+FFFD for what is not UTF-8, and for what a terminal would act on. */
 char *valid_text(const char *bytes);
+void print_json(FILE *out, const char *json);
 char *printable_text(const char *bytes);
 
 int64_t now_ns(void);
