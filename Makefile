@@ -5,6 +5,8 @@ PREFIX	?= /usr/local
 KDIR	?= /lib/modules/$(shell uname -r)/build
 KERNEL	?= 6.12
 KERNELS	?= 6.1 6.12
+ROUNDS	?= 1000
+DEBUG_KERNELS := 6.12-debug 7.3-debug
 
 BUILD	:= $(CURDIR)/build
 LINUX	:= $(BUILD)/linux
@@ -19,9 +21,13 @@ locked = mkdir -p $(BUILD)/locks && flock $(BUILD)/locks/$(1)
 user-make = $(call locked,user) $(MAKE) -C user O=$(BUILD)/user PREFIX=$(PREFIX)
 # Named after its kernel, so that changing KDIR never reuses objects.
 host-name = host-$(notdir $(realpath $(KDIR)))
+seconds = $(shell echo $$(($(MINUTES) * 60)))
+# $(call stress-guest,CPUS) COMMAND. The timeout only ends a guest that hangs.
+stress-guest = selftests/vm/run --strict --leaks --kernel $(KERNEL) --cpus $(or $(CPUS),$(1)) \
+	--timeout $$(($(seconds) + 5 * $(ROUNDS) + 600)) --env STRESS=$(BUILD)/stress
 
 .PHONY: all user module host-module install install-user install-module selftests \
-	vm demo test bench lint regen clean help
+	vm demo test-needs test test-debug stress-programs stress fuzz bench lint regen clean help
 
 all: user
 ifneq ($(wildcard $(KDIR)/Makefile),)
@@ -68,11 +74,40 @@ demo:
 	@selftests/vm/run --strict --kernel $(KERNEL) \
 		'mutastat run -- java -XX:+UseZGC -Xmx128m -cp build/selftests/workloads Churn 6 2 48'
 
-test:
+test-needs:
 	@scripts/install-deps build vm test
 	@scripts/get-runtimes
 	@scripts/get-prometheus
+
+test: test-needs
 	@scripts/test '$(KERNELS)' '$(TESTS)'
+	@$(MAKE) -s module KERNEL=7.3
+
+test-debug: test-needs
+	@rm -rf $(BUILD)/coverage
+	@scripts/test '7.3 $(DEBUG_KERNELS) 6.12-kcsan'
+	@APPEND=lockdown=integrity scripts/test 6.12-debug test_lockdown
+	@APPEND=tsc=unstable scripts/test 6.12 'test_cpu test_curves test_hotspot test_causes'
+	@APPEND='slub_debug=P page_poison=1' scripts/test 6.12 test_access
+	@scripts/coverage $(DEBUG_KERNELS)
+
+stress-programs:
+	@scripts/install-deps build vm
+	@$(call locked,stress) $(MAKE) -sC selftests/stress O=$(BUILD)/stress
+
+stress fuzz: KERNEL = 6.12-debug
+stress: MINUTES = 30
+stress: stress-programs
+	@$(call stress-guest,4) 'selftests/stress/stress $(seconds)'
+	@$(call stress-guest,2) 'selftests/stress/reload $(ROUNDS)'
+
+fuzz: MINUTES = 10
+fuzz: stress-programs
+	@scripts/install-deps fuzz
+	@$(MAKE) -sC selftests/fuzz O=$(BUILD)/fuzz run SECONDS=$(seconds)
+	@for target in netlink ioctl page; do \
+		$(call stress-guest,2) "$(BUILD)/stress/fuzz $$target $(seconds)" || exit; \
+	done
 
 bench:
 	@scripts/install-deps build vm test bench
@@ -98,6 +133,9 @@ help:
 	@echo "make install   both [KDIR=] [PREFIX=] [DESTDIR=] [INSTALL_MOD_PATH=]"
 	@echo "make demo      report on a real JVM in a guest"
 	@echo "make test      unit tests, then kselftests in guests [KERNELS='6.1 6.12'] [TESTS='a b']"
+	@echo "make test-debug  the same on 7.3 and on kernels with sanitizers, which it builds"
+	@echo "make stress    everything at once, then loading and unloading [MINUTES=30] [ROUNDS=1000]"
+	@echo "make fuzz      each parser, of the tool and of the module [MINUTES=10]"
 	@echo "make bench     cost beside eBPF and perf [ONLY=switch] [ROWS=mutastat] [CASES=2]"
 	@echo "make lint      static checks [CHECKS='checkpatch shell python generated module user']"
 	@echo "make vm        CMD='...' in a guest [KERNEL=6.12] [CPUS=2] [ICOUNT=1] [TIMEOUT=300]"

@@ -9,7 +9,9 @@ LIBRARY := $(abspath $(OUTPUT)/../user/lib/libmutastat.a)
 HEADERS := $(wildcard *.h ../include/*.h ../include/uapi/linux/*.h)
 CONSUMERS := $(addprefix workloads/consumer-,shared static c++ disabled disabled-c++)
 
-TEST_PROGS := $(sort $(wildcard test_*.py))
+# The kernel cannot undo what this does to it.
+LAST := test_unstable.py
+TEST_PROGS := $(filter-out $(LAST),$(sort $(wildcard test_*.py))) $(LAST)
 TEST_GEN_PROGS := $(sort $(basename $(wildcard test_*.c)))
 TEST_GEN_FILES := $(filter-out %/consumer,$(basename $(wildcard workloads/*.c))) $(CONSUMERS) \
 		  $(patsubst %.java,%.class,$(wildcard workloads/*.java)) \
@@ -20,7 +22,7 @@ LIBJVM := $(patsubst %/bin/java,%/lib/server/libjvm.so,$(realpath /usr/bin/java)
 # For the tests, which find their workloads and the kernel's tools through these.
 export OUTPUT KSELFTEST
 # The runner looks for settings only beneath the kernel's own selftests.
-export kselftest_override_timeout := $(shell sed -n 's/^timeout=//p' settings)
+export kselftest_override_timeout := $(shell echo $$(($$(sed -n 's/^timeout=//p' settings) * $${SLOWDOWN:-1})))
 
 LOCAL_HDRS := $(HEADERS)
 

@@ -24,7 +24,9 @@ SCRATCH = f"/dev/shm/mutastat-test-{os.getpid()}"
 NOBODY = {"user": 65534, "group": 65534, "extra_groups": []}
 MS = 10**6
 SECOND = 10**9
-PATIENCE_S = 60
+# How many times slower than a stock kernel this one may be.
+SLOWDOWN = int(os.environ.get("SLOWDOWN", 1))
+PATIENCE_S = 60 * SLOWDOWN
 
 _tests = []
 _cleanups = contextlib.ExitStack()
