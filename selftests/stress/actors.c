@@ -175,14 +175,16 @@ static void kill_in_probed_pause(void)
 
 static void kill_a_tool(void)
 {
-	static int64_t startup_ns;
+	static int64_t startup_ns = 200 * MS;
+	static bool early;
 	static pid_t target;
 	int64_t start_ns = wall_ns();
 	pid_t tool;
 
 	target = target ?: spawn_victim("calm", NULL);
 	tool = start_tool(pick("attach", "events"), target);
-	if (startup_ns && one_in(2)) {
+	early = !early;
+	if (early) {
 		nap(below(startup_ns));
 		expect("tool killed as it starts", holds(finish(tool) == SIGKILL));
 	} else {

@@ -113,10 +113,13 @@ static void reload_under_fire(void)
 	quieten();
 }
 
-static void run_period(int64_t until_ns)
+/* A period that starts late is shortened to end at @until_ns, but lasts at least @least_ns. */
+static void run_period(int64_t until_ns, int64_t least_ns)
 {
 	witnesses_watch(scene->witness_ids);
 	scene->phase = LOADED;
+	if (until_ns < wall_ns() + least_ns)
+		until_ns = wall_ns() + least_ns;
 	for (; wall_ns() < until_ns; nap(200 * MS))
 		check_actors_live();
 	quieten();
@@ -127,6 +130,8 @@ static void run_period(int64_t until_ns)
 
 static void set_the_scene(void)
 {
+	/* Its first start reads it from the host, which would take an age once the storms are on. */
+	require(succeeds(spawn_program((const char *[]){ "mutastat", "list", NULL }, -1)));
 	scene = shared_memory(sizeof(*scene));
 	scene->phase = QUIET;
 	scene->family = link_family;
@@ -154,13 +159,15 @@ int main(int argc, char **argv)
 
 	if (sysconf(_SC_NPROCESSORS_ONLN) < MIN_CPUS)
 		errx(2, "the guest has too few CPUs; give it %d with --cpus", MIN_CPUS);
-	signal(SIGALRM, run_out_of_time);
 	alarm((length_ns + 3 * PATIENCE_NS) / SECOND);
 	set_the_scene();
+	signal(SIGALRM, run_out_of_time);
 	setpriority(PRIO_PROCESS, 0, -10);
-	for (int period = 1; period <= periods; period++) {
+	/* On a guest too slow to keep to the plan, the last periods are dropped. */
+	for (int period = 1; period <= 2 || (period <= periods && wall_ns() < start_ns + length_ns);
+	     period++) {
 		printf("period %d of %d, at %lld s\n", period, periods, (wall_ns() - start_ns) / SECOND);
-		run_period(start_ns + length_ns / periods * period);
+		run_period(start_ns + length_ns / periods * period, length_ns / periods / 3);
 	}
 	scene->phase = OVER;
 	for (int i = 0; actors[i].name; i++)

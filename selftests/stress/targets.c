@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <mutastat.h>
+#include <stdatomic.h>
 
 #include "guest.h"
 #include "targets.h"
 
 #define CROWD	6
-#define HOG_NS	(300 * MS)
+#define HOG_NS	(600 * MS)
 
 /* A storm rests between bursts, or a slow guest would get nothing else done. */
 static void rest(void)
@@ -121,11 +122,17 @@ void use_library(void)
 
 static pthread_barrier_t hogs_ready;
 
+/* Every other one naps above the rest, so that the counts which the worker must merge change. */
 static void hog(void)
 {
+	static atomic_int started;
+	bool naps = started++ % 2;
+
+	require(!sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 + naps }));
 	pthread_barrier_wait(&hogs_ready);
 	for (int64_t until_ns = wall_ns() + HOG_NS; wall_ns() < until_ns;)
-		sched_yield();
+		if (naps)
+			nap(MS / 10);
 }
 
 void hog_cpus(void)

@@ -13,7 +13,7 @@
 #define CPU_TOLERANCE		0.04
 /* Long beside the time that emulation takes to wake a CPU, which only the kernel charges. */
 #define SLICE_NS		(50 * MS)
-#define LEAST_NS		(500 * MS)
+#define LEAST_NS		(2 * SECOND)
 
 static void *work(void *name)
 {
