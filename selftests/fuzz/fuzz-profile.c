@@ -9,10 +9,6 @@
 #include "fuzz.h"
 #include "process.h"
 #include "request.h"
-#include "wrap.h"
-
-WRAPPED(process_mappings);
-WRAPPED(process_open);
 
 #define REQUEST_BYTES 32768
 

@@ -11,9 +11,8 @@
 #include "render.h"
 #include "report.h"
 #include "trace.h"
-#include "wrap.h"
 
-WRAPPED(json_tokener_parse_ex);
+typeof(json_tokener_parse_ex) __real_json_tokener_parse_ex;
 
 #define DELETE 0x7f
 
@@ -132,11 +131,13 @@ static json_object *odd_value(unsigned int *seed)
 	return json_tokener_parse(values[rand_r(seed) % ARRAY_SIZE(values)]);
 }
 
-static json_object *mutate_text(json_object *value)
+static json_object *mutate_text(json_object *value, unsigned int *seed)
 {
 	char text[1024] = {};
 
-	strncpy(text, json_object_get_string(value), sizeof(text) - 1);
+	/* Some texts are shown only if they begin as expected. */
+	snprintf(text, sizeof(text), "%s%s", json_object_get_string(value),
+		 rand_r(seed) % 2 ? "" : "<script>\033\xc2\x9b");
 	return json_object_new_string_len(text, LLVMFuzzerMutate((uint8_t *)text, strlen(text) ?: 1,
 								 sizeof(text)));
 }
@@ -161,7 +162,7 @@ static json_object *mutate(json_object *node, unsigned int *seed)
 		return json_object_get(node);
 	}
 	if (json_object_is_type(node, json_type_string) && rand_r(seed) % 2)
-		return mutate_text(node);
+		return mutate_text(node, seed);
 	return odd_value(seed);
 }
 

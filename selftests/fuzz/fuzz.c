@@ -11,18 +11,18 @@
 #include <unistd.h>
 
 #include "fuzz.h"
-#include "wrap.h"
 
-WRAPPED(calloc);
-WRAPPED(strdup);
-WRAPPED(strndup);
-WRAPPED(vasprintf);
-WRAPPED(free);
-WRAPPED(fopen);
-WRAPPED(fclose);
-WRAPPED(mmap);
-WRAPPED(munmap);
-WRAPPED(exit);
+/* "ld --wrap=NAME" sends calls of NAME to __wrap_NAME, and of __real_NAME to the original. */
+typeof(calloc) __real_calloc;
+typeof(strdup) __real_strdup;
+typeof(strndup) __real_strndup;
+typeof(vasprintf) __real_vasprintf;
+typeof(free) __real_free;
+typeof(fopen) __real_fopen;
+typeof(fclose) __real_fclose;
+typeof(mmap) __real_mmap;
+typeof(munmap) __real_munmap;
+typeof(exit) __real_exit;
 
 #define MAX_KEPT 65536
 #define RECORDING_BUFFER_BYTES (16 << 20)

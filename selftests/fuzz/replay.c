@@ -17,10 +17,10 @@
 #include "process.h"
 #include "render.h"
 #include "report.h"
-#include "wrap.h"
 
-WRAPPED(fnmatch);
-WRAPPED(process_open);
+/* "ld --wrap=NAME" sends calls of NAME to __wrap_NAME, and of __real_NAME to the original. */
+typeof(fnmatch) __real_fnmatch;
+typeof(process_open) __real_process_open;
 
 static const char *to_empty;
 static int searches;

@@ -232,13 +232,17 @@ def advice_stays_text():
     assert "grow the \ufffd[2J\ufffd generation" in text, text
 
 
-@test("name", "series", "own")
-def trace_of_a_vast_timeline(what):
+@test("name", "series", "own", "range")
+def vast_timeline(what):
     report, bins = recording(), [0] * 1000
-    report["timeline"] |= {"name": {"series": {"x" * 4 * MIB: bins}},
-                           "series": {"series": dict.fromkeys(map(str, range(2000)), bins)},
-                           "own": {"own": [{"bins": bins}] * 2000}}[what]
-    refused("damaged: timeline", "again", "report", saved(report), "--trace", "-", preexec_fn=limit)
+    report["timeline"] |= {
+        "name": {"series": {"x" * 4 * MIB: bins}},
+        "series": {"series": dict.fromkeys(map(str, range(2000)), bins)},
+        "own": {"own": [{"bins": bins}] * 2000},
+        "range": {"own": [{"name": "x"}] * 32, "range": {"own": {"x": "y" * 15 * MIB}}},
+    }[what]
+    refused("damaged: timeline", "again", "report", saved(report),
+            *["--trace", "-"] * (what != "range"), preexec_fn=limit)
 
 
 @test()

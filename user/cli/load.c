@@ -61,18 +61,28 @@ static bool fits_cell(const char *bytes)
 	return strlen(text) < sizeof(struct cell);
 }
 
+static bool are_series(json_object *series)
+{
+	if (!json_object_is_type(series, json_type_object))
+		return true;
+	json_object_object_foreach(series, name, bins) {
+		(void)bins;
+		if (!fits_cell(name))
+			return false;
+	}
+	return json_object_object_length(series) <= MAX_SERIES;
+}
+
 static bool is_timeline(json_object *timeline)
 {
-	json_object *series = get(timeline, "series");
+	json_object *own = get(timeline, "own"), *values = get(get(timeline, "range"), "own");
 
-	if (json_object_is_type(series, json_type_object)) {
-		json_object_object_foreach(series, name, bins) {
-			(void)bins;
-			if (json_object_object_length(series) > MAX_SERIES || !fits_cell(name))
-				return false;
-		}
-	}
-	return count_items(get(timeline, "own")) <= MAX_SERIES;
+	if (count_items(own) > MAX_SERIES)
+		return false;
+	for (size_t i = 0; i < count_items(own); i++)
+		if (!fits_cell(get_text(values, get_text(item_at(own, i), "name"))))
+			return false;
+	return are_series(get(timeline, "series"));
 }
 
 /* The accessors read a wrong type as 0, which would pass for a measurement. */
