@@ -49,7 +49,7 @@ static void check_output(renderer render, json_object *report, enum form form)
 	}
 }
 
-static void print_json(FILE *out, json_object *report)
+static void output_json(FILE *out, json_object *report)
 {
 	output(&(struct options){ .json = true }, out, NULL, json_object_get(report));
 }
@@ -109,7 +109,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	check_output(render_threads, report, TEXT);
 	check_output(html_report, report, PAGE);
 	check_output(trace_report, report, JSON);
-	check_output(print_json, report, JSON);
+	check_output(output_json, report, JSON);
 	if (size / 2 % 2)
 		check_output(compare_as_text, report, TEXT);
 	else
