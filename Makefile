@@ -88,7 +88,7 @@ test-debug: test-needs
 	@scripts/test '7.3 $(DEBUG_KERNELS) 6.12-kcsan'
 	@APPEND=lockdown=integrity scripts/test 6.12-debug test_lockdown
 	@APPEND=tsc=unstable scripts/test 6.12 'test_cpu test_curves test_hotspot test_causes'
-	@APPEND='slub_debug=P page_poison=1' scripts/test 6.12 test_access
+	@APPEND=slub_debug=P scripts/test 6.12 test_access
 	@scripts/coverage $(DEBUG_KERNELS)
 
 stress-programs:

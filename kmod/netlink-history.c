@@ -3,10 +3,25 @@
 #include "device.h"
 #include "netlink-request.h"
 
+static int subscribe(struct mutastat_watch *watch, struct genl_info *info, struct sk_buff *reply)
+{
+	u64 sequence = READ_ONCE(watch->events.next);
+	int err;
+
+	err = mutastat_device_follow(nla_get_u32(info->attrs[MUTASTAT_A_WATCH_OWNER_FD]), watch,
+				     sequence, info->attrs[MUTASTAT_A_WATCH_TIMELINE]);
+	if (err == -EBADF || err == -EBUSY)
+		GENL_SET_ERR_MSG(info, "owner-fd must be a descriptor of /dev/mutastat that follows no watch yet");
+	if (err == -EDQUOT)
+		GENL_SET_ERR_MSG(info, "a user can follow 64 watches, or more with CAP_PERFMON");
+	return err ?: nla_put_u64_64bit(reply, MUTASTAT_A_WATCH_SEQUENCE, sequence,
+					MUTASTAT_A_WATCH_PAD);
+}
+
 int mutastat_nl_watch_subscribe_doit(struct sk_buff *skb, struct genl_info *info)
 {
 	struct mutastat_watch *watch;
-	u64 sequence;
+	struct sk_buff *reply;
 	int err;
 
 	if (GENL_REQ_ATTR_CHECK(info, MUTASTAT_A_WATCH_OWNER_FD))
@@ -14,15 +29,11 @@ int mutastat_nl_watch_subscribe_doit(struct sk_buff *skb, struct genl_info *info
 	watch = find_watch(skb, info->attrs, NEED_READ, info->extack);
 	if (IS_ERR(watch))
 		return PTR_ERR(watch);
-	sequence = READ_ONCE(watch->events.next);
-	err = mutastat_device_follow(nla_get_u32(info->attrs[MUTASTAT_A_WATCH_OWNER_FD]), watch,
-				     sequence, info->attrs[MUTASTAT_A_WATCH_TIMELINE]);
+	/* First, since a subscription cannot be taken back. */
+	reply = reply_begin(info, nla_total_size_64bit(sizeof(u64)));
+	err = reply ? subscribe(watch, info, reply) : -ENOMEM;
 	mutastat_watch_put(watch);
-	if (err == -EBADF || err == -EBUSY)
-		GENL_SET_ERR_MSG(info, "owner-fd must be a descriptor of /dev/mutastat that follows no watch yet");
-	if (err == -EDQUOT)
-		GENL_SET_ERR_MSG(info, "a user can follow 64 watches, or more with CAP_PERFMON");
-	return err ?: reply_u64(info, MUTASTAT_A_WATCH_SEQUENCE, sequence);
+	return reply_end(reply, info, err);
 }
 
 static int get_sequence(struct sk_buff *skb, struct genl_info *info, bool of_records)

@@ -102,7 +102,7 @@ static struct mutastat_slot *create(struct mutastat_client *client)
 	if (!err && !mutastat_client_page(client, offset >> PAGE_SHIFT))
 		err = -ENOMEM;
 	if (err) {
-		xa_release(&client->slots, slot->index);
+		xa_erase(&client->slots, slot->index);
 		kfree(slot);
 		return ERR_PTR(err);
 	}

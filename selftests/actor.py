@@ -30,6 +30,14 @@ def libc(name, *args):
         raise OSError(ctypes.get_errno(), name)
 
 
+def error_of(function, *args):
+    try:
+        function(*args)
+    except OSError as error:
+        return error.errno
+    return 0
+
+
 def set_dumpable(dumpable):
     libc("prctl", PR_SET_DUMPABLE, ctypes.c_ulong(dumpable))
 

@@ -13,8 +13,8 @@ import subprocess
 from errno import EACCES, EBUSY, ENOENT, ENOTCONN, EPERM, ESRCH
 
 import protocol
-from actor import (CAP_NET_RAW, CAP_PERFMON, CAP_SYS_ADMIN, CHANNEL, Actor, join_namespace,
-                   new_user_namespace, set_dumpable)
+from actor import (CAP_NET_RAW, CAP_PERFMON, CAP_SYS_ADMIN, CHANNEL, Actor, error_of,
+                   join_namespace, new_user_namespace, set_dumpable)
 from harness import (DEBUGFS, MS, NOBODY, PATIENCE_S, SCRATCH, WORKLOADS, Puppet, defer, main,
                      mutastat, note, query, read, refused, start, test, wait_for, write)
 from protocol import ACK, DUMP, PAUSE, PLAIN, STALL, ask, ask_raw, mark, open_device, open_netlink
@@ -24,14 +24,6 @@ ROOT_NETLINK = open_netlink()
 READS = [(operation, flags) for flags in (ACK, DUMP) for operation in (
     "watch-get", "thread-get", "collection-get", "event-get", "series-get", "distribution-get")]
 CHANGES = ("watch-set", "watch-reset", "watch-del")
-
-
-def error_of(function, *args):
-    try:
-        function(*args)
-    except OSError as error:
-        return error.errno
-    return 0
 
 
 def here(function, *args):

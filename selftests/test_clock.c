@@ -3,7 +3,7 @@
 #include <grp.h>
 #include <mutastat.h>
 
-#include "kselftest_harness.h"
+#include "harness.h"
 #include "ordeal.h"
 
 #define NOBODY	65534
@@ -212,7 +212,7 @@ FIXTURE_SETUP(crowd) {}
 FIXTURE_TEARDOWN(crowd) {}
 
 /* Only a fixture's test can be given more time. */
-TEST_F_TIMEOUT(crowd, ten_thousand_threads, 120)
+TEST_F(crowd, ten_thousand_threads)
 {
 	static pthread_t threads[CROWD];
 

@@ -26,8 +26,8 @@ INJECTORS = [f"/sys/kernel/debug/{name}" for name in ("failslab", "fail_page_all
 ALLOCATORS = (r"alloc|kmem_cache_create|xa_cmpxchg|tracepoint_probe_register|uprobe_register|"
               r"debugfs_create|misc_register|genl_register_family")
 NOT_ALLOCATORS = r"^(mutastat|\.|__asan|kmalloc_caches|vmalloc_base|random_kmalloc)|free"
-# The kernel goes on without a debugfs entry, and retries a page fault.
-UNNOTICED = r"debugfs_create|xa_cmpxchg"
+# The kernel goes on without a debugfs entry or the news of a family, and retries a page fault.
+UNNOTICED = r"debugfs_create|genl_register_family|xa_cmpxchg"
 # Enough to fail an allocator's fallbacks too, while a retried fault still ends.
 FAILURES = 6
 # The per-CPU allocator needs pages only once those that it keeps ready are used up.

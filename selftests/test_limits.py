@@ -8,7 +8,7 @@ import os
 import signal
 import threading
 
-from actor import NEWUSER, Actor, become, libc
+from actor import NEWUSER, Actor, become, error_of, libc
 from harness import (NOBODY, WORKLOADS, Puppet, defer, main, note, pin, query, read, refused, test,
                      wait_for, write)
 from protocol import (CLOCK_SLOT, IOC_SPAN, IOC_THREAD, MAX_SLOTS, PLAIN, SPAN, ask, open_device,
@@ -21,14 +21,6 @@ MEMORY_MB = "/sys/module/mutastat/parameters/user_memory_mb"
 def set_memory_mb(megabytes):
     defer(write, MEMORY_MB, read(MEMORY_MB))
     write(MEMORY_MB, megabytes)
-
-
-def errno_of(function, *args):
-    try:
-        function(*args)
-    except OSError as error:
-        return error.errno
-    return 0
 
 
 def new_watch(pid, **more):
@@ -54,7 +46,7 @@ def watch_until_refused(most):
     for count in range(most):
         if count % 3 == 0:
             pid = new_child()
-        if error := errno_of(new_watch, pid):
+        if error := error_of(new_watch, pid):
             return count, error
     return most, 0
 
@@ -68,7 +60,7 @@ def make_and_delete(count):
 def follow_until_refused(most):
     netlink, watch = open_netlink(), new_watch(os.getpid())
     for count in range(most):
-        if error := errno_of(ask, netlink, "watch-subscribe",
+        if error := error_of(ask, netlink, "watch-subscribe",
                              {"id": watch, "owner-fd": open_device()}):
             return count, error
     return most, 0
@@ -143,7 +135,7 @@ def take_slots_until_refused(most):
     taken = threading.Semaphore(0)
 
     def take():
-        results.append(errno_of(fcntl.ioctl, device, IOC_THREAD))
+        results.append(error_of(fcntl.ioctl, device, IOC_THREAD))
         taken.release()
         done.wait()
 
@@ -179,7 +171,7 @@ def request_sized(what, count):
         "actions": {"probe": [probe(range(count))]},
         "spans": {"probe": [probe([i]) for i in range(count)]},
     }
-    return errno_of(lambda: new_watch(os.getpid(), **values[what]))
+    return error_of(lambda: new_watch(os.getpid(), **values[what]))
 
 
 @test("rules", "windows", "probes", "actions", "spans")
@@ -193,7 +185,7 @@ def parts_of_a_watch(what):
 def define_spans(count):
     device = open_device()
     with mmap.mmap(device, MAX_SLOTS * CLOCK_SLOT.size, prot=mmap.PROT_READ):
-        return [errno_of(fcntl.ioctl, device, IOC_SPAN, SPAN.pack(b"%d" % i, PLAIN, 0, 0, 0))
+        return [error_of(fcntl.ioctl, device, IOC_SPAN, SPAN.pack(b"%d" % i, PLAIN, 0, 0, 0))
                 for i in range(count)]
 
 

@@ -5,7 +5,7 @@
 #include <mutastat.h>
 #include <sys/resource.h>
 
-#include "kselftest_harness.h"
+#include "harness.h"
 #include "timing.h"
 
 #define STEP_NS	(20 * MS)
