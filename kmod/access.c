@@ -7,6 +7,7 @@
  * rule is restated here. A descriptor can be handed to a more privileged
  * process, so each check must hold both for the one who opened it and for the caller.
  */
+#include <linux/binfmts.h>
 #include <linux/capability.h>
 #include <linux/sched/signal.h>
 #include <linux/sched/task.h>
@@ -42,7 +43,7 @@ static bool refresh_from(struct mutastat_target *target, struct task_struct *tas
 		set_cred(target, task);
 		/* commit_creds() changes them in the opposite order. */
 		smp_rmb();
-		WRITE_ONCE(target->dumpable, compat_task_dumpable(task));
+		target->dumpable = compat_task_dumpable(task);
 	}
 	task_unlock(task);
 	return alive;
@@ -52,6 +53,7 @@ void mutastat_target_refresh(struct mutastat_target *target, struct pid *pid)
 {
 	struct task_struct *leader, *task;
 
+	spin_lock(&target->lock);
 	rcu_read_lock();
 	leader = pid_task(pid, PIDTYPE_TGID);
 	if (leader) {
@@ -61,29 +63,48 @@ void mutastat_target_refresh(struct mutastat_target *target, struct pid *pid)
 				break;
 	}
 	rcu_read_unlock();
+	spin_unlock(&target->lock);
+}
+
+/* For an exec between a user's access check and the start of their watch, which no hook saw. */
+void mutastat_target_recheck(struct mutastat_target *target, struct pid *pid)
+{
+	mutastat_target_refresh(target, pid);
+	if (!data_race(target->dumpable))
+		WRITE_ONCE(target->ran_setuid, true);
 }
 
 /*
  * What a setuid program did stays in the watch, so it stays closed to the user even
  * if that program goes on to run an ordinary one. Called under RCU.
  */
-void mutastat_target_exec(struct mutastat_target *target)
+void mutastat_target_exec(struct mutastat_target *target, const struct linux_binprm *bprm)
 {
-	if (!compat_task_dumpable(current))
+	if (bprm->secureexec || !compat_task_dumpable(current))
 		WRITE_ONCE(target->ran_setuid, true);
 }
 
 /* @task is the last thread. Its mm is gone, so take a change of ids as the kernel would have. */
 void mutastat_target_died(struct mutastat_target *target, struct task_struct *task)
 {
-	const struct cred *before = get_cred(target->cred);
+	const struct cred *before;
 
+	spin_lock(&target->lock);
+	before = get_cred(target->cred);
 	set_cred(target, task);
 	if (!is_within(target->cred, before) || !compat_task_was_dumpable(task))
-		WRITE_ONCE(target->dumpable, false);
+		target->dumpable = false;
 	put_cred(before);
 	if (thread_group_leader(task))
 		get_task_comm(target->comm, task);
+	spin_unlock(&target->lock);
+}
+
+void mutastat_target_get_comm(struct mutastat_target *target, char *comm)
+{
+	spin_lock(&target->lock);
+	memcpy(comm, target->comm, sizeof(target->comm));
+	spin_unlock(&target->lock);
 }
 
 void mutastat_target_free(struct mutastat_target *target)
@@ -122,17 +143,21 @@ bool mutastat_is_privileged(const struct file *opener)
 	return caller_privileged() && opener_privileged(opener);
 }
 
-static bool may_trace(const struct cred *cred, const struct mutastat_target *target)
+static bool may_trace(const struct cred *cred, struct mutastat_target *target)
 {
-	return is_within(target->cred, cred) && READ_ONCE(target->dumpable) &&
-	       !READ_ONCE(target->ran_setuid);
+	bool allowed;
+
+	spin_lock(&target->lock);
+	allowed = is_within(target->cred, cred) && target->dumpable;
+	spin_unlock(&target->lock);
+	return allowed && !READ_ONCE(target->ran_setuid);
 }
 
 /* @target is fresh. */
 bool mutastat_may_measure(const struct file *opener, struct mutastat_target *target,
 			  struct pid *pid)
 {
-	bool itself = pid == task_tgid(current);
+	bool itself = pid == task_tgid(current) && !READ_ONCE(target->ran_setuid);
 
 	if (itself && opener->f_cred == current_cred())
 		return true;
@@ -142,13 +167,8 @@ bool mutastat_may_measure(const struct file *opener, struct mutastat_target *tar
 
 bool mutastat_may_read(const struct file *opener, struct mutastat_watch *watch)
 {
-	bool allowed;
-
-	mutex_lock(&watch->mutex);
 	mutastat_target_refresh(&watch->target, watch->pid);
-	allowed = mutastat_may_measure(opener, &watch->target, watch->pid);
-	mutex_unlock(&watch->mutex);
-	return allowed;
+	return mutastat_may_measure(opener, &watch->target, watch->pid);
 }
 
 bool mutastat_owns(const struct file *opener, const struct mutastat_watch *watch)

@@ -6,18 +6,22 @@
 #include <linux/fs.h>
 #include <linux/sched.h>
 
+struct linux_binprm;
 struct mutastat_watch;
 
 /* The process as it was last seen, which decides who may read it once it is gone. */
 struct mutastat_target {
+	spinlock_t lock;	/* not the watch's mutex, so that being refused never waits */
 	const struct cred *cred;
 	bool dumpable;
-	bool ran_setuid;
 	char comm[TASK_COMM_LEN];
+	bool ran_setuid;	/* set without the lock, and never cleared */
 };
 
 void mutastat_target_refresh(struct mutastat_target *target, struct pid *pid);
-void mutastat_target_exec(struct mutastat_target *target);
+void mutastat_target_recheck(struct mutastat_target *target, struct pid *pid);
+void mutastat_target_exec(struct mutastat_target *target, const struct linux_binprm *bprm);
+void mutastat_target_get_comm(struct mutastat_target *target, char *comm);
 void mutastat_target_died(struct mutastat_target *target, struct task_struct *task);
 void mutastat_target_free(struct mutastat_target *target);
 

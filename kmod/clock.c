@@ -64,12 +64,18 @@ static void note_counter(void *unused)
 
 static void leave_counter(void)
 {
+	u64 monotonic;
+
 	lockdep_assert_held(&source_mutex);
 	if (!mutastat_counter_works())
 		return;
 	/* The CPUs may disagree by now, and time must not go back for any of them. */
 	on_each_cpu(note_counter, NULL, true);
-	WRITE_ONCE(monotonic_offset, atomic64_read(&furthest) - scaled_monotonic());
+	local_irq_disable();
+	monotonic = scaled_monotonic();
+	note_counter(NULL);
+	local_irq_enable();
+	WRITE_ONCE(monotonic_offset, atomic64_read(&furthest) - monotonic);
 	static_branch_enable(&mutastat_clock_is_monotonic);
 }
 

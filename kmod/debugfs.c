@@ -326,7 +326,7 @@ static int view_show(struct seq_file *m, void *unused)
 	const struct mutastat_view_file *file = m->private;
 	struct mutastat_snapshot *snapshot;
 
-	if (!mutastat_may_read(m->file, file->watch))
+	if (!pid_vnr(file->watch->pid) || !mutastat_may_read(m->file, file->watch))
 		return -EACCES;
 	if (file->view->show_watch)
 		return file->view->show_watch(m, file->watch);

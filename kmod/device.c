@@ -22,18 +22,22 @@
 struct device_file {
 	struct mutastat_client *client;		/* set once */
 	bool owns_watches;
-	struct mutastat_watch *followed;	/* set once */
+	struct mutex follow_mutex;
+	struct mutastat_watch *followed;	/* set once, under it */
 	struct mutastat_user *follower;
 	bool follows_timeline;
 	u64 announced;				/* the events that the reader has been told of */
 };
 
-static DEFINE_MUTEX(follow_mutex);
-
 static int device_open(struct inode *inode, struct file *file)
 {
-	file->private_data = kzalloc(sizeof(struct device_file), GFP_KERNEL_ACCOUNT);
-	return file->private_data ? 0 : -ENOMEM;
+	struct device_file *state = kzalloc(sizeof(*state), GFP_KERNEL_ACCOUNT);
+
+	if (!state)
+		return -ENOMEM;
+	mutex_init(&state->follow_mutex);
+	file->private_data = state;
+	return 0;
 }
 
 static int device_release(struct inode *inode, struct file *file)
@@ -209,13 +213,15 @@ static int follow(struct file *file, struct mutastat_watch *watch, u64 first, bo
 int mutastat_device_follow(int fd, struct mutastat_watch *watch, u64 first, bool timeline)
 {
 	struct file *file = file_of(fd);
+	struct device_file *state;
 	int err;
 
 	if (!file)
 		return -EBADF;
-	mutex_lock(&follow_mutex);
+	state = file->private_data;
+	mutex_lock(&state->follow_mutex);
 	err = follow(file, watch, first, timeline);
-	mutex_unlock(&follow_mutex);
+	mutex_unlock(&state->follow_mutex);
 	fput(file);
 	return err;
 }

@@ -248,15 +248,17 @@ static void on_sched_process_exec(void *unused, struct task_struct *task, pid_t 
 				  struct linux_binprm *bprm)
 {
 	struct mutastat_thread *thread;
+	struct mutastat_watch *watch;
 
 	rcu_read_lock();
 	mutastat_slot_exec();
 	mutastat_thread_reconsider(task, NULL);
-	for_each_view_of(thread, task) {
+	for_each_view_of(thread, task)
 		mutastat_spans_exec(thread);
-		mutastat_target_exec(&thread->watch->target);
+	for_each_watch_of(watch, task_tgid(task)) {
+		mutastat_target_exec(&watch->target, bprm);
 		/* The timeline's samples are the old program's until the worker runs. */
-		mutastat_cells_hurry(&thread->watch->cells);
+		mutastat_cells_hurry(&watch->cells);
 	}
 	rcu_read_unlock();
 }

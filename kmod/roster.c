@@ -18,6 +18,7 @@
 
 /* Dead records, and so their tasks, wait for the worker in batches of this many. */
 #define REAP_BATCH 256
+#define ADOPT_BATCH 64
 #define MAX_FINAL_THREADS 1024
 /* A thread that stays in the results keeps its task for as long as the watch lasts. */
 #define FINAL_THREAD_BYTES sizeof(struct task_struct)
@@ -127,7 +128,10 @@ static int adopt(struct mutastat_watch *watch, struct task_struct *task)
 
 	mutastat_thread_init(thread, watch, task);
 
-	/* A rename holds the task lock from its hook until the name has changed. */
+	/*
+	 * A rename holds the task lock from its hook until the name has changed. Where it does
+	 * not, as in 7.3, one that is between the two just now is missed.
+	 */
 	task_lock(task);
 	raw_spin_lock_irqsave(&watch->lock, flags);
 	inserted = insert(watch, thread);
@@ -169,20 +173,52 @@ static void visit_locked(struct mutastat_watch *watch, void (*fn)(struct mutasta
 	}
 }
 
+/* Leaves RCU for a moment. Returns whether @task is still on its process's list. */
+static bool take_breath(struct task_struct *task)
+{
+	bool listed;
+
+	get_task_struct(task);
+	rcu_read_unlock();
+	cond_resched();
+	rcu_read_lock();
+	listed = pid_alive(task);
+	put_task_struct(task);
+	return listed;
+}
+
+/* Returns -EAGAIN if it lost its place. Called under RCU. */
+static int adopt_listed(struct mutastat_watch *watch)
+{
+	struct task_struct *member = pid_task(watch->pid, PIDTYPE_TGID), *task;
+	unsigned int adopted = 0;
+	int err;
+
+	if (!member)
+		return 0;
+	compat_for_each_thread(member, task) {
+		if (mutastat_thread_find(watch, task))
+			continue;
+		err = adopt(watch, task);
+		if (err)
+			return err;
+		if (++adopted % ADOPT_BATCH)
+			continue;
+		if (!take_breath(task))
+			return -EAGAIN;
+		member = task;
+	}
+	return 0;
+}
+
 static int adopt_all(struct mutastat_watch *watch)
 {
-	struct task_struct *leader, *task;
-	int err = 0;
+	int err;
 
 	rcu_read_lock();
-	leader = pid_task(watch->pid, PIDTYPE_TGID);
-	if (leader) {
-		compat_for_each_thread(leader, task) {
-			err = adopt(watch, task);
-			if (err)
-				break;
-		}
-	}
+	do {
+		err = adopt_listed(watch);
+	} while (err == -EAGAIN);
 	rcu_read_unlock();
 	mutastat_thread_settle_running();
 	visit_locked(watch, mutastat_thread_seed);
@@ -295,6 +331,7 @@ void mutastat_threads_free(struct mutastat_watch *watch)
 		kmem_cache_free(thread_cache, thread);
 		cond_resched();
 	}
+	INIT_LIST_HEAD(&watch->threads.list);
 }
 
 void mutastat_threads_init(struct mutastat_threads *threads)

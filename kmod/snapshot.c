@@ -35,7 +35,7 @@ static struct mutastat_moment identify(struct mutastat_watch *watch,
 	identity->pid = pid_vnr(watch->pid);
 	identity->owner_uid = from_kuid_munged(current_user_ns(), watch->owner_uid);
 	identity->pinned = !watch->owner;
-	memcpy(identity->comm, watch->target.comm, sizeof(identity->comm));
+	mutastat_target_get_comm(&watch->target, identity->comm);
 	identity->description = watch->description;
 	identity->description.blind = mutastat_watch_blind(watch);
 	identity->self_reported = READ_ONCE(watch->spans.self_reported);

@@ -11,6 +11,8 @@
 
 /* The marks that one pause needs. Once begun, it must be able to end. */
 #define MARKS_PER_PAUSE 3
+/* For the thread that began a pause which another ends. Interrupts are off meanwhile. */
+#define MAX_HOLDERS_SEARCHED 1024
 
 void mutastat_spans_init(struct mutastat_spans *spans)
 {
@@ -284,6 +286,7 @@ static bool end_others_pause(struct mutastat_watch *watch, unsigned int index, u
 {
 	struct mutastat_span *span = &watch->spans.table[index];
 	struct mutastat_thread *other;
+	unsigned int searched = 0;
 
 	if (span->orphans) {
 		span->orphans--;
@@ -291,6 +294,10 @@ static bool end_others_pause(struct mutastat_watch *watch, unsigned int index, u
 		return true;
 	}
 	list_for_each_entry(other, &watch->spans.pause.threads, spans.pausing) {
+		if (++searched > MAX_HOLDERS_SEARCHED) {
+			atomic64_inc(&watch->lost_events);
+			break;
+		}
 		if (find_open(&other->spans, index) >= 0) {
 			mutastat_spans_end_for(other, index, now);
 			return true;

@@ -5,9 +5,9 @@
  * Readers find it by id and hold a reference. Hooks find it through the watch
  * table or a thread's record, and hold only RCU; probes through their consumer.
  * So it ends in this order: unpublish it from all of these; wait for a grace
- * period, after which nothing can ask for the worker; drain the worker; drop
- * the registry's reference. The last reference frees everything, so a reader
- * of a deleted watch sees stale figures and nothing worse.
+ * period, after which nothing can ask for the worker; drain the worker; free the
+ * threads; drop the registry's reference. The last reference frees the rest, so
+ * a reader of a deleted watch sees stale figures and nothing worse.
  */
 #include <linux/memcontrol.h>
 #include <linux/netlink.h>
@@ -22,7 +22,7 @@
 
 DEFINE_HASHTABLE(mutastat_watch_table, WATCH_TABLE_BITS);
 
-/* Held to change the table or the ids, and while a watch starts or is deleted. */
+/* Held to change the table or the ids. Nests inside a watch's mutex. */
 static DEFINE_MUTEX(registry_mutex);
 static DEFINE_XARRAY_ALLOC1(watches);
 static u32 next_id;
@@ -90,7 +90,6 @@ static void release(struct kref *refs)
 {
 	struct mutastat_watch *watch = container_of(refs, struct mutastat_watch, refs);
 
-	mutastat_threads_free(watch);
 	mutastat_probes_free(&watch->probes);
 	mutastat_cells_free(&watch->cells);
 	mutastat_rules_put(watch->rules);
@@ -114,6 +113,10 @@ static void teardown(struct work_struct *work)
 
 	mutastat_cells_stop(&watch->cells);
 	cancel_work_sync(&watch->probes.capping);
+	/* Now, since a subscriber can keep the watch long after these tasks have ended. */
+	mutex_lock(&watch->mutex);
+	mutastat_threads_free(watch);
+	mutex_unlock(&watch->mutex);
 	mutastat_watch_put(watch);
 }
 
@@ -163,6 +166,7 @@ struct mutastat_watch *mutastat_watch_alloc(const struct file *opener, pid_t nr,
 	struct pid *pid;
 	int err;
 
+	spin_lock_init(&target.lock);
 	err = find_target(opener, nr, &pid, &target, extack);
 	if (err)
 		goto err_target;
@@ -181,6 +185,7 @@ struct mutastat_watch *mutastat_watch_alloc(const struct file *opener, pid_t nr,
 
 	watch->pid = pid;
 	watch->target = target;
+	spin_lock_init(&watch->target.lock);
 	watch->owner_uid = current_euid();
 	watch->privileged = opener && privileged;
 	watch->user = user;
@@ -235,16 +240,27 @@ static int take_room(const struct mutastat_watch *watch, struct netlink_ext_ack 
 	return 0;
 }
 
-static int reserve_id(struct mutastat_watch *watch, struct netlink_ext_ack *extack)
+/* Lets the hooks find the watch, and reserves its id. */
+static int enter(struct mutastat_watch *watch, struct netlink_ext_ack *extack)
 {
-	int err = take_room(watch, extack);
+	int err;
+	u32 id;
 
+	mutex_lock(&registry_mutex);
+	err = take_room(watch, extack);
 	if (err)
-		return err;
-	err = xa_alloc_cyclic(&watches, &watch->id, NULL, xa_limit_31b, &next_id, GFP_KERNEL);
-	if (err >= 0)
-		return 0;
-	mutastat_user_return(watch->user, counts_as(watch), 1);
+		goto out;
+	err = xa_alloc_cyclic(&watches, &id, NULL, xa_limit_31b, &next_id, GFP_KERNEL);
+	if (err < 0) {
+		mutastat_user_return(watch->user, counts_as(watch), 1);
+		goto out;
+	}
+	err = 0;
+	watch->id = id;
+	kref_get(&watch->refs);
+	hash_add_rcu(mutastat_watch_table, &watch->node, (unsigned long)watch->pid);
+out:
+	mutex_unlock(&registry_mutex);
 	return err;
 }
 
@@ -258,11 +274,11 @@ static void restart_curves(struct mutastat_watch *watch)
 	mutastat_meter_reset(watch, &windows);
 }
 
-static int attach(struct mutastat_watch *watch)
+static int attach(struct mutastat_watch *watch, struct netlink_ext_ack *extack)
 {
 	int err;
 
-	mutex_lock(&watch->mutex);
+	lockdep_assert_held(&watch->mutex);
 	/* What the program timed before now is for the other watches only. */
 	mutastat_phases_update(watch->pid);
 	watch->meter.clock = mutastat_clock_poll();
@@ -271,14 +287,20 @@ static int attach(struct mutastat_watch *watch)
 	watch->meter.collections.sampled.time = watch->start.cycles;
 	mutastat_meter_schedule(watch);
 	restart_curves(watch);
-	kref_get(&watch->refs);
-	hash_add_rcu(mutastat_watch_table, &watch->node, (unsigned long)watch->pid);
-	/* A new thread is either seen by its hook, or found on the process's list. */
+	err = enter(watch, extack);
+	if (err)
+		return err;
+	/* A new thread or program is either seen by its hook, or found below. */
 	smp_mb();
+	if (!watch->privileged && watch->pid != task_tgid(current))
+		mutastat_target_recheck(&watch->target, watch->pid);
 	err = mutastat_threads_attach(watch);
+	if (err == -E2BIG)
+		NL_SET_ERR_MSG(extack, "a watch can have 262144 threads");
+	if (err == -EDQUOT)
+		NL_SET_ERR_MSG(extack, OUT_OF_MEMORY_MESSAGE);
 	mutastat_capacity_update(watch);
 	mutastat_series_sample(watch);
-	mutex_unlock(&watch->mutex);
 	return err;
 }
 
@@ -310,28 +332,20 @@ int mutastat_watch_start(struct mutastat_watch *watch, struct netlink_ext_ack *e
 		return err;
 	atomic_set(&watch->hooked, 1);
 
-	mutex_lock(&registry_mutex);
-	err = reserve_id(watch, extack);
-	if (err) {
-		mutex_unlock(&registry_mutex);
-		unhook(watch);
-		return err;
-	}
-	err = attach(watch);
-	if (err) {
-		unpublish(watch);
-	} else {
+	mutex_lock(&watch->mutex);
+	err = attach(watch, extack);
+	mutex_unlock(&watch->mutex);
+	if (!err) {
 		mutastat_debugfs_add(watch);
 		xa_store(&watches, watch->id, watch, GFP_KERNEL);
-	}
-	mutex_unlock(&registry_mutex);
-
-	if (err == -E2BIG)
-		NL_SET_ERR_MSG(extack, "a watch can have 262144 threads");
-	if (err == -EDQUOT)
-		NL_SET_ERR_MSG(extack, OUT_OF_MEMORY_MESSAGE);
-	if (err)
+	} else if (watch->id) {
+		mutex_lock(&registry_mutex);
+		unpublish(watch);
+		mutex_unlock(&registry_mutex);
 		dismantle(watch);
+	} else {
+		unhook(watch);
+	}
 	return err;
 }
 

@@ -52,6 +52,7 @@ struct mutastat_watch {
 	atomic64_t lost_events;
 	struct mutastat_cells cells;
 	struct mutastat_probes probes;
+	struct mutastat_target target;
 
 	/* Taken by hooks, also under a run-queue lock: wake nothing while holding it. */
 	raw_spinlock_t lock ____cacheline_aligned;
@@ -64,7 +65,6 @@ struct mutastat_watch {
 
 	/* Taken by the worker, by readers and by the owner. */
 	struct mutex mutex ____cacheline_aligned;
-	struct mutastat_target target;
 	struct mutastat_description description;
 	u32 capped_blind;
 	struct mutastat_window_list windows;

@@ -26,6 +26,7 @@ MS = 10**6
 SECOND = 10**9
 # How many times slower than a stock kernel this one may be.
 SLOWDOWN = int(os.environ.get("SLOWDOWN", 1))
+DEBUG_KERNEL = SLOWDOWN > 1
 PATIENCE_S = 60 * SLOWDOWN
 
 _tests = []

@@ -302,6 +302,15 @@ def setuid_program_that_execs_an_ordinary_one():
 
 
 @test()
+def setuid_program_that_execs_a_reader():
+    """Not even the process itself may read it."""
+    caller, target = Caller(USER), Actor(USER)
+    caller.watch(target.pid)
+    target.begin(execute, install("/bin/dash", MODES["setuid"]), "-c", "exec mutastat show $$ 2>&-")
+    assert target.wait() == 1
+
+
+@test()
 def turning_non_dumpable():
     caller, target = Caller(USER), Actor(USER)
     watch = caller.watch(target.pid)

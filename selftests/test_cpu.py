@@ -3,7 +3,8 @@
 """Each role's CPU time against the kernel's own accounting."""
 import os
 
-from harness import MS, Puppet, agrees, defer, main, note, pin, query, read, test, write
+from harness import (DEBUG_KERNEL, MS, Puppet, agrees, defer, main, note, pin, query, read, test,
+                     write)
 
 TOLERANCE = 0.02
 GC = ("--gc", "gc-*")
@@ -48,7 +49,8 @@ def thread_that_never_switches():
         report = query("attach", puppet.pid, "--for", "300ms", *GC)
         usage = check_role(report, "gc", busy_runtime_ns(puppet, [tid], report))
         note(f"switches: {usage['switches']}")
-        if not usage["switches"]:
+        # A debug kernel always has some work of its own for each CPU.
+        if usage["switches"] <= (5 if DEBUG_KERNEL else 0):
             return
     raise AssertionError("the thread switched in every reading")
 

@@ -6,10 +6,11 @@ import re
 from itertools import accumulate
 from operator import sub
 
-from harness import (LIBJVM, MS, SECOND, WORKLOADS, churn, defer, main, measure, mmu_at, note, read,
-                     run, test, write)
+from harness import (DEBUG_KERNEL, LIBJVM, MS, SECOND, WORKLOADS, churn, defer, main, measure,
+                     mmu_at, note, read, run, test, write)
 
-TOLERANCE = 0.02
+# The trace and the module see a probe one after the other, and a debug kernel dawdles between.
+TOLERANCE = 0.05 if DEBUG_KERNEL else 0.02
 QUANTUM_NS = 100_000
 CURVES = ("pause", "cpu", "effective")
 

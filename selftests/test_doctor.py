@@ -142,6 +142,8 @@ def unsigned_under_enforcement():
 
     if not all(os.path.exists(path) for path, _ in ENFORCERS.values()):
         raise Skip("this kernel has no lockdown, or checks no signatures")
+    if "E" not in read("/sys/module/mutastat/taint"):
+        raise Skip("the module is signed")
     check(["signing"])
     unload()
     check(["signing", "module"])

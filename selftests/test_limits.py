@@ -129,6 +129,22 @@ def threads_past_the_memory_are_a_loss_until_there_is_room():
              "the missing threads to be found")
 
 
+def follow_then_delete(pid):
+    netlink, watch = open_netlink(), new_watch(pid)
+    ask(netlink, "watch-subscribe", {"id": watch, "owner-fd": open_device()})
+    ask(netlink, "watch-del", {"id": watch})
+
+
+@test()
+def a_followed_watch_lets_go_of_its_threads_when_deleted():
+    """Or it would keep their tasks, which nothing is charged for, after they end."""
+    puppet, user = Puppet(**NOBODY), Actor(NOBODY["user"])
+    puppet.tell(puppet.pid, "sleepers", 2000)
+    user(follow_then_delete, puppet.pid)
+    set_memory_mb(2)
+    wait_for(lambda: user(watch_until_refused, 1) == (1, 0), "room for another watch")
+
+
 def take_slots_until_refused(most):
     device, results, done = open_device(), [], threading.Event()
     clocks = mmap.mmap(device, MAX_SLOTS * CLOCK_SLOT.size, prot=mmap.PROT_READ)
