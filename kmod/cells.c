@@ -30,7 +30,7 @@
  * rest is divided among them, since the worker waits longest where there are few.
  */
 #define CELLS_PER_CPU	216
-#define CELLS_TO_SHARE	896
+#define CELLS_TO_SHARE	640
 
 struct workqueue_struct *mutastat_wq;
 

@@ -86,7 +86,7 @@ static __always_inline bool wake(struct mutastat_record *record, u64 now, bool q
 		cpu->lanes[thread->waiting_lane] += mutastat_step(now);
 		thread->since = now;
 		thread->woken = now;
-		record->state = THREAD_WAITING;
+		WRITE_ONCE(record->state, THREAD_WAITING);
 	} else if (unlikely(READ_ONCE(record->slow))) {
 		if (quick)
 			return false;
@@ -107,7 +107,7 @@ static __always_inline bool switch_in(struct mutastat_record *record, u64 now, b
 		cpu->lanes[thread->waiting_lane] -= mutastat_step(now);
 		cpu->lanes[thread->running_lane] += mutastat_step(now);
 		data_race(thread->cycles -= now);
-		record->state = THREAD_RUNNING;
+		WRITE_ONCE(record->state, THREAD_RUNNING);
 	} else if (is_plainly(record, RECORD_IS_SLOT)) {
 		mutastat_slot_in(slot_of(record), quick ? now : mutastat_counter());
 	} else {
@@ -140,9 +140,9 @@ static __always_inline bool switch_out(struct mutastat_record *record, unsigned 
 		data_race(thread->cycles += now);
 		if (task_state == TASK_RUNNING) {
 			cpu->lanes[thread->waiting_lane] += mutastat_step(now);
-			record->state = THREAD_WAITING;
+			WRITE_ONCE(record->state, THREAD_WAITING);
 		} else {
-			record->state = THREAD_SLEEPING;
+			WRITE_ONCE(record->state, THREAD_SLEEPING);
 		}
 	} else if (is_plainly(record, RECORD_IS_SLOT)) {
 		mutastat_slot_out(slot_of(record), quick ? now : mutastat_counter());

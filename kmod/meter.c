@@ -27,9 +27,9 @@ static u64 quantum_of(const struct mutastat_watch *watch, u64 time)
 
 static u64 next_marked_quantum(struct mutastat_watch *watch)
 {
-	struct mutastat_mark mark;
+	const struct mutastat_mark *mark = mutastat_marks_peek(&watch->spans.marks);
 
-	return kfifo_peek(&watch->spans.marks, &mark) ? quantum_of(watch, mark.time) : U64_MAX;
+	return mark ? quantum_of(watch, mark->time) : U64_MAX;
 }
 
 static u64 quanta_in(u64 ns)
@@ -181,11 +181,13 @@ static void take_marks(struct mutastat_watch *watch, const struct judgement *per
 		.waiting = period->area[LANE_GC_WAITING],
 	};
 	struct mutastat_meter *meter = &watch->meter;
-	struct mutastat_mark mark;
+	const struct mutastat_mark *next;
 	u64 time = period->from;
 
-	while (kfifo_peek(&watch->spans.marks, &mark) && mark.time < period->to) {
-		kfifo_skip(&watch->spans.marks);
+	while ((next = mutastat_marks_peek(&watch->spans.marks)) && next->time < period->to) {
+		struct mutastat_mark mark = *next;
+
+		mutastat_marks_skip(&watch->spans.marks);
 		/* Another CPU's clock may be a little behind. */
 		time = max(time, mark.time);
 		mark.time = time;
@@ -232,7 +234,7 @@ static void judge_period(struct mutastat_watch *watch, u64 until)
 	load.waiting = period.area[LANE_MUTATOR_WAITING];
 	load.stalled = period.area[LANE_STALLED];
 
-	if (meter->curves.in_pause || !kfifo_is_empty(&watch->spans.marks))
+	if (meter->curves.in_pause || mutastat_marks_peek(&watch->spans.marks))
 		take_marks(watch, &period, load.collecting);
 	mutastat_curves_advance(&meter->curves, until - meter->judged, &load, watch->capacity.cpus);
 	meter->judged = until;
@@ -354,7 +356,7 @@ void mutastat_meter_flush(struct mutastat_watch *watch)
 	u64 quantum_us = mutastat_cycles_to_ns(1ULL << mutastat_clock.quantum_shift) / NSEC_PER_USEC;
 
 	mutastat_meter_run(watch);
-	if (kfifo_is_empty(&watch->spans.marks))
+	if (!mutastat_marks_peek(&watch->spans.marks))
 		return;
 	usleep_range(quantum_us + 1, 2 * quantum_us);
 	mutastat_meter_run(watch);

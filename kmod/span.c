@@ -17,7 +17,6 @@
 void mutastat_spans_init(struct mutastat_spans *spans)
 {
 	INIT_LIST_HEAD(&spans->pause.threads);
-	INIT_KFIFO(spans->marks);
 }
 
 /* Returns the index of the span with this name, which is added if it is new, or -E2BIG. */
@@ -97,9 +96,11 @@ struct mutastat_activity mutastat_spans_activity(const struct mutastat_open_span
 
 static void mark(struct mutastat_watch *watch, const struct mutastat_mark *mark)
 {
-	kfifo_put(&watch->spans.marks, *mark);
+	struct mutastat_marks *marks = &watch->spans.marks;
+
+	mutastat_marks_put(marks, mark);
 	/* Not as a pause begins, or the worker would make it longer. */
-	if (mark->type >= MARK_PAUSE_END && (kfifo_len(&watch->spans.marks) >= NR_MARKS / 4 ||
+	if (mark->type >= MARK_PAUSE_END && (mutastat_marks_used(marks) >= NR_MARKS / 4 ||
 					     mutastat_events_wanted(&watch->events)))
 		mutastat_cells_hurry(&watch->cells);
 }
@@ -107,7 +108,7 @@ static void mark(struct mutastat_watch *watch, const struct mutastat_mark *mark)
 /* Whether @count marks fit, and still leave an open pause its own. If not, that is a loss. */
 static bool reserve_marks(struct mutastat_watch *watch, unsigned int count)
 {
-	if (kfifo_avail(&watch->spans.marks) >= count + MARKS_PER_PAUSE)
+	if (mutastat_marks_used(&watch->spans.marks) + count + MARKS_PER_PAUSE <= NR_MARKS)
 		return true;
 	atomic64_inc(&watch->lost_events);
 	return false;

@@ -65,7 +65,7 @@ struct mutastat_spans {
 	u64 next_collection_id;
 	u8 collection_kind;	/* of the one in progress */
 	u64 throttled_ns;	/* the cgroup's figure at the latest edge of a pause */
-	DECLARE_KFIFO(marks, struct mutastat_mark, NR_MARKS);
+	struct mutastat_marks marks;
 };
 
 enum mutastat_abandon {

@@ -232,7 +232,7 @@ bool mutastat_thread_apply_rules(struct mutastat_thread *thread)
 	u32 own_role;
 
 	lockdep_assert_held(&thread->watch->lock);
-	if (thread->record.state == THREAD_DEAD)
+	if (READ_ONCE(thread->record.state) == THREAD_DEAD)
 		return false;
 	/* This runs at birth, and again at exec, which can change the id. */
 	thread->tid = task_pid_nr_ns(thread->record.task, thread->watch->owner_ns) ?: thread->tid;
@@ -269,7 +269,7 @@ void mutastat_thread_reconsider(struct task_struct *task, const char *comm)
 /* A thread that no hook has met yet is not on a CPU, and a hook for it would take the lock. */
 void mutastat_thread_seed(struct mutastat_thread *thread)
 {
-	if (thread->record.state == THREAD_UNKNOWN && task_is_running(thread->record.task))
+	if (READ_ONCE(thread->record.state) == THREAD_UNKNOWN && task_is_running(thread->record.task))
 		move(thread, THREAD_WAITING, mutastat_now());
 }
 
