@@ -80,12 +80,12 @@ test-needs:
 	@scripts/get-prometheus
 
 test: test-needs
-	@scripts/test '$(KERNELS)' '$(TESTS)'
+	@QUICK_ON=$(if $(word 2,$(KERNELS)),6.1) scripts/test '$(KERNELS)' '$(TESTS)'
 	@$(MAKE) -s module KERNEL=7.3
 
 test-debug: test-needs
 	@rm -rf $(BUILD)/coverage
-	@scripts/test '7.3 $(DEBUG_KERNELS) 6.12-kcsan'
+	@scripts/test '6.1 7.3 $(DEBUG_KERNELS) 6.12-kcsan'
 	@APPEND=lockdown=integrity scripts/test 6.12-debug test_lockdown
 	@APPEND=tsc=unstable scripts/test 6.12 'test_cpu test_curves test_hotspot test_causes'
 	@APPEND=slub_debug=P scripts/test 6.12 test_access
@@ -133,7 +133,7 @@ help:
 	@echo "make install   both [KDIR=] [PREFIX=] [DESTDIR=] [INSTALL_MOD_PATH=]"
 	@echo "make demo      report on a real JVM in a guest"
 	@echo "make test      unit tests, then kselftests in guests [KERNELS='6.1 6.12'] [TESTS='a b']"
-	@echo "make test-debug  the same on 7.3 and on kernels with sanitizers, which it builds"
+	@echo "make test-debug  all of them on 6.1, 7.3 and kernels with sanitizers, which it builds"
 	@echo "make stress    everything at once, then loading and unloading [MINUTES=30] [ROUNDS=1000]"
 	@echo "make fuzz      each parser, of the tool and of the module [MINUTES=10]"
 	@echo "make bench     cost beside eBPF and perf [ONLY=switch] [ROWS=mutastat] [CASES=2]"

@@ -12,6 +12,11 @@ CONSUMERS := $(addprefix workloads/consumer-,shared static c++ disabled disabled
 # The kernel cannot undo what this does to it.
 LAST := test_unstable.py
 TEST_PROGS := $(filter-out $(LAST),$(sort $(wildcard test_*.py))) $(LAST)
+ifdef QUICK
+# These try the tool, or the module's arithmetic, more than the kernel under it.
+TEST_PROGS := $(filter-out $(patsubst %,test_%.py,collections command doctor go metrics profiles \
+			   runtimes timeline top),$(TEST_PROGS))
+endif
 TEST_GEN_PROGS := $(sort $(basename $(wildcard test_*.c)))
 TEST_GEN_FILES := $(filter-out %/consumer,$(basename $(wildcard workloads/*.c))) $(CONSUMERS) \
 		  $(patsubst %.java,%.class,$(wildcard workloads/*.java)) \

@@ -58,10 +58,10 @@ def conda_runtime(name):
     return f"{RUNTIMES}/{name}"
 
 
-def skip_on_old_kernel():
+def skip_if_quick():
     """For a slow test that depends on nothing in the kernel that the others do not."""
-    if os.uname().release.startswith("6.1."):
-        raise Skip("slow, so it runs on the newer kernel only")
+    if os.environ.get("QUICK"):
+        raise Skip("slow, so make test runs it on one kernel only")
 
 
 def note(text):

@@ -28,7 +28,7 @@ CLONE_THREAD = 0x10000
 
 
 def start_trace():
-    """Returns the tracing instance, which follows this process and what it starts."""
+    """Returns the instance. It takes every task: 6.12 filters uprobes by pid unsafely."""
     symbols = read(f"{WORKLOADS}/libjvm.symbols")
     # libjvm's code is linked at its file offset.
     write(f"{TRACEFS}/uprobe_events", "".join(
@@ -39,7 +39,6 @@ def start_trace():
     os.mkdir(instance)
     defer(os.rmdir, instance)
     for name, value in {"trace_clock": "mono", "buffer_size_kb": 8192, "options/irq-info": 0,
-                        "options/event-fork": 1, "set_event_pid": os.getpid(),
                         "set_event": EVENTS}.items():
         write(f"{instance}/{name}", value)
     return instance

@@ -6,7 +6,7 @@ import subprocess
 
 from collectors import RUNTIMES, Collector
 from harness import (PATIENCE_S, SCRATCH, conda_runtime, defer, main, note, query, read,
-                     skip_on_old_kernel, start, test, wait_for, watch_folders)
+                     skip_if_quick, start, test, wait_for, watch_folders)
 
 ROUNDS = int(os.environ.get("ROUNDS", 3))
 THREADS = 2
@@ -43,7 +43,7 @@ def come_and_go(pid, profile, progress):
 def survives(name):
     runtime, output = RUNTIMES[name], f"{SCRATCH}/output"
     if name not in ON_EVERY_KERNEL:
-        skip_on_old_kernel()
+        skip_if_quick()
     if runtime.needs:
         conda_runtime(runtime.needs)
     program = Collector(runtime, THREADS, output)
@@ -59,7 +59,7 @@ def rocksdb_survives():
     def newest_table():
         return max((int(name[:-4]) for name in os.listdir(db) if name.endswith(".sst")), default=0)
 
-    skip_on_old_kernel()
+    skip_if_quick()
     db = f"{SCRATCH}/db"
     os.mkdir(db)
     feeder = start("yes", "key ==> " + "value" * 200)

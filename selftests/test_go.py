@@ -5,12 +5,13 @@ import os
 import re
 import shutil
 
-from harness import (MS, SCRATCH, SECOND, WORKLOADS, Skip, agrees, conda_runtime, main, measure,
-                     mmu_at, note, query, run, start, test)
+from harness import (DEBUG_KERNEL, MS, SCRATCH, SECOND, WORKLOADS, Skip, agrees, conda_runtime,
+                     main, measure, mmu_at, note, query, run, start, test)
 
 VERSIONS = ("debian", "newest")
 PAUSE_TOLERANCE = 0.15
-MMU_TOLERANCE = 0.05
+# Go charges the collector for a worker that the kernel has preempted, as a debug kernel often does.
+MMU_TOLERANCE = 0.2 if DEBUG_KERNEL else 0.05
 WINDOWS_NS = (100 * MS, SECOND)
 ATTEMPTS = 6
 # Go reads its clock just outside each probe, so waking a thread must not preempt the waker.

@@ -6,7 +6,7 @@ import re
 import signal
 
 from harness import (JAVA_HOME, MS, SCRATCH, SECOND, WORKLOADS, agrees, churn, conda_runtime, defer,
-                     main, measure, note, query, read, skip_on_old_kernel, start, test, write)
+                     main, measure, note, query, read, skip_if_quick, start, test, write)
 
 PAUSE_TOLERANCE = {"Serial": 0.03, "Parallel": 0.03, "G1": 0.03, "Z": 0.10, "Shenandoah": 0.10}
 STALL_TOLERANCE = 0.05
@@ -55,7 +55,7 @@ def check_records(report):
 
 
 def jdk25():
-    skip_on_old_kernel()
+    skip_if_quick()
     return f"{conda_runtime('jdk25')}/bin/java"
 
 

@@ -66,17 +66,22 @@ def pause_for(ns):
 
 
 def watched_collector():
-    """On a CPU that is never idle, where the kernel's clock and the switch agree."""
-    filler, actor = Puppet(), Actor()
-    tid = filler.thread(b"filler")
-    for task in (tid, actor.pid):
-        os.sched_setaffinity(task, {0})
-    os.sched_setscheduler(tid, os.SCHED_IDLE, os.sched_param(0))
-    filler.tell(tid, "busy")
+    actor = Actor()
+    os.sched_setaffinity(actor.pid, {0})
     actor(rename, "gc-0")
     pin(actor.pid, "--gc", "gc-*")
     actor(make_pauses, 1)
     return actor
+
+
+def watched_filler():
+    """Once busy, it has CPU 0 whenever nobody else wants it."""
+    filler = Puppet()
+    tid = filler.thread(b"gc-filler")
+    os.sched_setaffinity(tid, {0})
+    os.sched_setscheduler(tid, os.SCHED_IDLE, os.sched_param(0))
+    pin(filler.pid, "--gc", "gc-*")
+    return filler, tid
 
 
 def check_shown(actor):
@@ -107,12 +112,16 @@ def check_recovered(actor):
 
 @test()
 def cells_overflow():
-    actor = watched_collector()
+    """The kernel charges a wake-up to the woken and cycles to the preempted, so add the two."""
+    actor, (filler, tid) = watched_collector(), watched_filler()
     with starved_worker():
+        filler.tell(tid, "busy")
         actor(nap_and_spin, NAPS)
-    usage = check_shown(actor)["roles"]["gc"]
-    assert agrees("gc cpu_ns", usage["cpu_ns"], usage["runtime_ns"], 0.05)
-    assert usage["switches"] >= NAPS // 2
+        filler.process.kill()
+    usages = check_shown(actor)["roles"]["gc"], query("show", filler.pid)["roles"]["gc"]
+    assert agrees("gc cpu_ns", sum(usage["cpu_ns"] for usage in usages),
+                  sum(usage["runtime_ns"] for usage in usages), 0.03)
+    assert usages[0]["switches"] >= NAPS // 2
     check_recovered(actor)
 
 

@@ -5,7 +5,8 @@ import os
 import re
 import time
 
-from harness import Puppet, main, note, read, start, test, wait_for, watch_folders, write
+from harness import (DEBUG_KERNEL, Puppet, Skip, main, note, read, start, test, wait_for,
+                     watch_folders, write)
 
 KB = 1024
 THREAD_LIMIT = 512
@@ -30,6 +31,8 @@ def settled_bytes():
 
 def watch(puppet):
     """Returns the bytes that each watch took, with the process that owns it."""
+    if DEBUG_KERNEL:
+        raise Skip("a debug kernel pads objects, and keeps freed ones")
     before = settled_bytes()
     for _ in range(WATCHES):
         start("mutastat", "attach", puppet.pid, "--gc", "gc-*")

@@ -9,7 +9,7 @@ import subprocess
 import time
 
 from harness import (MS, NOBODY, SCRATCH, SECOND, Puppet, defer, main, mmu_at, mutastat, note, pin,
-                     query, read, refused, run, skip_on_old_kernel, start, test, wait_for,
+                     query, read, refused, run, skip_if_quick, start, test, wait_for,
                      watch_folders, write)
 from stage import Stage
 
@@ -189,7 +189,7 @@ def bad_options_are_refused():
 
 @test()
 def promtool_accepts_the_rules_and_the_dashboard():
-    skip_on_old_kernel()
+    skip_if_quick()
     panels = json.loads(read(f"{SHIPPED}/dashboard.json"))["panels"]
     queries = [target["expr"].replace("$__rate_interval", "1m")
                for panel in panels for target in panel["targets"]]
@@ -223,7 +223,7 @@ def start_prometheus(target_port):
 
 @test()
 def prometheus_counts_the_collections_that_python_logged():
-    skip_on_old_kernel()
+    skip_if_quick()
     # No --listen: this is also the test of the default address.
     _, port = serve()
     evaluate = start_prometheus(port)

@@ -8,7 +8,7 @@ import subprocess
 import time
 
 from harness import (MS, SCRATCH, WORKLOADS, agrees, conda_runtime, main, measure, note, pin, query,
-                     read, skip_on_old_kernel, start, test, wait_for)
+                     read, skip_if_quick, start, test, wait_for)
 
 SOURCES = os.path.dirname(os.path.abspath(__file__)) + "/workloads"
 NODE_PAUSE = r"^\[\d+:(\w+)\].* ms: (\w+).* MB, (\S+) / "
@@ -138,7 +138,7 @@ def check_share(pid, collector_names):
 
 
 def start_dotnet(server):
-    skip_on_old_kernel()
+    skip_if_quick()
     process = start(f"{conda_runtime('dotnet')}/lib/dotnet/dotnet", f"{WORKLOADS}/churn.dll", env={
         "DOTNET_gcServer": str(int(server)), "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT": "1",
         "DOTNET_EnableDiagnostics": "0", "DOTNET_GCgen0size": "0x1000000",

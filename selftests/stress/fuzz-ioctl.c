@@ -299,7 +299,7 @@ static void run_thread(void)
 	make_calls(below(1000));
 	if (one_in(8)) {
 		sprintf(seed, "%lu", roll());
-		require(!execl("/proc/self/exe", "fuzz", AFTER_EXEC, seed, NULL));
+		require(!execl("/proc/thread-self/exe", "fuzz", AFTER_EXEC, seed, NULL));
 	}
 	if (one_in(8))
 		_exit(0);
