@@ -120,8 +120,9 @@ int mutastat_nl_watch_get_start(struct netlink_callback *cb)
 	unsigned long id;
 
 	for (id = 0; (watch = mutastat_watch_get_next(&id)); id++) {
-		cb->min_dump_alloc = max_t(u32, cb->min_dump_alloc,
-					   nlmsg_total_size(mutastat_nl_watch_size(watch)));
+		if (is_dumped(cb, watch))
+			cb->min_dump_alloc = max_t(u32, cb->min_dump_alloc,
+						   nlmsg_total_size(mutastat_nl_watch_size(watch)));
 		mutastat_watch_put(watch);
 	}
 	return 0;

@@ -139,7 +139,7 @@ def follow_then_delete(pid):
 def a_followed_watch_lets_go_of_its_threads_when_deleted():
     """Or it would keep their tasks, which nothing is charged for, after they end."""
     puppet, user = Puppet(**NOBODY), Actor(NOBODY["user"])
-    puppet.tell(puppet.pid, "sleepers", 2000)
+    puppet.tell(puppet.pid, "sleepers", 3000)
     user(follow_then_delete, puppet.pid)
     set_memory_mb(2)
     wait_for(lambda: user(watch_until_refused, 1) == (1, 0), "room for another watch")

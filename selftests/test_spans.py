@@ -34,6 +34,7 @@ def hand_over(beginner_exits):
         time.sleep(0.01)
     time.sleep(0.2)
     mark(END)
+    time.sleep(0.1)
     ended.set()
     return times_ns[2] - times_ns[1], times_ns[3] - times_ns[0]
 

@@ -232,6 +232,20 @@ def advice_stays_text():
     assert "grow the \ufffd[2J\ufffd generation" in text, text
 
 
+@test()
+def printed_json_has_no_controls():
+    comm = "\x7f\x9b\u202e\u00e9"
+    text = mutastat("report", "-j", saved(recording() | {"comm": comm})).stdout
+    assert json.loads(text)["comm"] == comm and r"\u007f\u009b\u202e" + "\u00e9" in text
+
+
+@test("", "x")
+def long_text_is_cut_between_characters(shift):
+    """Output that is not UTF-8 fails to decode."""
+    report = recording() | {"verdict": shift + "\u00e9" * 400}
+    assert "\u00e9" * 30 in mutastat("report", saved(report)).stdout
+
+
 @test("name", "series", "own", "range")
 def vast_timeline(what):
     report, bins = recording(), [0] * 1000
