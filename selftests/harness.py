@@ -196,6 +196,12 @@ def agrees(what, seen_ns, truth_ns, tolerance):
     return abs(error) <= tolerance
 
 
+def with_interrupts(runtime_ns):
+    """The range of cycles for a run time, or a range of them: some kernels leave out interrupts."""
+    low, high = runtime_ns if isinstance(runtime_ns, tuple) else (runtime_ns, runtime_ns)
+    return low, high * (100 + int(os.environ.get("INTERRUPT_PERCENT", 0))) // 100
+
+
 def mmu_at(report, window_ns):
     return next(row for row in report["mmu"] if row["window_ns"] == window_ns)
 

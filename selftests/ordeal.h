@@ -89,7 +89,7 @@ static bool agrees_over_a_second(int upsets)
 	require(seen_ns <= (wall_ns() - start_ns) * 1.001);
 	fprintf(stderr, "# %.2f ms against the kernel's %.2f (%+.3f%%)\n", seen_ns / 1e6,
 		inner_ns / 1e6, 100.0 * seen_ns / inner_ns - 100);
-	return between(seen_ns, inner_ns, outer_ns, 0);
+	return between(seen_ns, inner_ns, may_catch_up ? outer_ns : with_interrupts(outer_ns), 0);
 }
 
 /*

@@ -24,7 +24,7 @@ static void require_reading(void)
 	int64_t before_ns = cpu_ns(), seen_ns = library_ns();
 
 	/* Wide, for a stall in a wake-up; whoever else's clock it might be is further off. */
-	require(between(seen_ns, before_ns, cpu_ns(), 20 * MS));
+	require(cpu_between(seen_ns, before_ns, cpu_ns(), 20 * MS));
 }
 
 /* The clock is this thread's: it has the kernel's total, runs with it and stops with it. */
@@ -39,7 +39,7 @@ static void require_own_clock(void)
 	spin(20 * MS);
 	nap(20 * MS);
 	seen_ns = library_ns() - seen_ns;
-	require(between(seen_ns, 20 * MS, cpu_ns() - outer_ns, CPU_SLACK_NS));
+	require(cpu_between(seen_ns, 20 * MS, cpu_ns() - outer_ns, CPU_SLACK_NS));
 }
 
 static void require_own_clock_in(pid_t child)
@@ -88,7 +88,7 @@ TEST(first_read_in_a_signal_handler)
 	tested_ns = library_ns;
 	signal(SIGALRM, read_in_handler);
 	raise(SIGALRM);
-	EXPECT_TRUE(between(latest_ns, 50 * MS, cpu_ns(), CPU_SLACK_NS));
+	EXPECT_TRUE(cpu_between(latest_ns, 50 * MS, cpu_ns(), CPU_SLACK_NS));
 	require_own_clock();
 }
 
@@ -187,7 +187,7 @@ TEST(new_namespaces)
 		require(gettid() == 1);
 		require_own_clock();
 		require(!mutastat_thread_cycles_of(1, &cycles));
-		require(between(mutastat_cycles_to_ns(cycles), 20 * MS, cpu_ns(), CPU_SLACK_NS));
+		require(cpu_between(mutastat_cycles_to_ns(cycles), 20 * MS, cpu_ns(), CPU_SLACK_NS));
 	}
 	require_own_clock_in(child);
 }
@@ -203,16 +203,11 @@ static void *join_crowd(void *unused)
 	last_ns = library_ns();
 	require(last_ns > first_ns && between(last_ns - first_ns, 0, wall_ns() - start_ns, 0));
 	/* A clock that ran through the wait, or a neighbour's, would be ahead. */
-	require(between(last_ns, 0, cpu_ns(), 20 * MS));
+	require(cpu_between(last_ns, 0, cpu_ns(), 20 * MS));
 	return unused;
 }
 
-FIXTURE(crowd) {};
-FIXTURE_SETUP(crowd) {}
-FIXTURE_TEARDOWN(crowd) {}
-
-/* Only a fixture's test can be given more time. */
-TEST_F(crowd, ten_thousand_threads)
+TEST(ten_thousand_threads)
 {
 	static pthread_t threads[CROWD];
 

@@ -4,7 +4,7 @@
 import os
 
 from harness import (DEBUG_KERNEL, MS, Puppet, agrees, defer, main, note, pin, query, read, test,
-                     write)
+                     with_interrupts, write)
 
 TOLERANCE = 0.02
 GC = ("--gc", "gc-*")
@@ -12,7 +12,7 @@ GC = ("--gc", "gc-*")
 
 def check_role(report, role, truth_ns):
     usage = report["roles"][role]
-    assert agrees(f"{role} cpu_ns", usage["cpu_ns"], truth_ns, TOLERANCE)
+    assert agrees(f"{role} cpu_ns", usage["cpu_ns"], with_interrupts(truth_ns), TOLERANCE)
     assert report["lost_events"] == 0
     return usage
 
@@ -92,7 +92,8 @@ def thousands_of_brief_threads(placement):
     assert agrees("gc runtime_ns", usage["runtime_ns"], truth_ns, TOLERANCE)
     # The kernel charges a thread for waking an idle CPU, before it is on that CPU. Under
     # emulation that is several percent of these threads' lives, so cpu_ns is then only shown.
-    assert agrees("gc cpu_ns", usage["cpu_ns"], truth_ns, TOLERANCE) or placement == "any_cpu"
+    assert (agrees("gc cpu_ns", usage["cpu_ns"], with_interrupts(truth_ns), TOLERANCE) or
+            placement == "any_cpu")
     assert usage["threads"] == 1 and usage["switches"] >= 2000
 
 

@@ -9,7 +9,8 @@ import subprocess
 import time
 
 from harness import (MS, SCRATCH, WORKLOADS, main, measure, mmu_at, mutastat, note, pin, query,
-                     read, read_rows, run, start, test, unload, wait_for, watch_folders)
+                     read, read_rows, run, start, test, unload, wait_for, watch_folders,
+                     with_interrupts)
 
 PAUSE, STALL, WORK, PLAIN = range(4)
 ROLES = {"gc": 1, "jit": 4, "service": 5, "mutator": 0}
@@ -57,7 +58,7 @@ def check_phase(phase, runs, spun_ns):
     assert phase["count"] == len(runs), phase
     between(phase["wall_ns"], sum(inner), sum(outer))
     between(phase["max_ns"], max(inner), max(outer))
-    between(phase["cpu_ns"], spun_ns, sum(run[4] for run in runs), CPU_SLACK_NS)
+    between(phase["cpu_ns"], *with_interrupts((spun_ns, sum(run[4] for run in runs))), CPU_SLACK_NS)
 
 
 @test()
@@ -125,7 +126,7 @@ def stalls_and_work_go_to_the_collector():
     assert (pauses, stalls) == (report["pauses"]["count"], report["stalls"]["count"]) == (0, 1)
     between(report["stalls"]["total_ns"], runs[0][2] - runs[0][1], runs[0][3] - runs[0][0])
     for seen_ns in (gc_ns, report["roles"]["gc"]["cpu_ns"]):
-        between(seen_ns, 60 * MS, runs[0][4] + runs[1][4], CPU_SLACK_NS)
+        between(seen_ns, *with_interrupts((60 * MS, runs[0][4] + runs[1][4])), CPU_SLACK_NS)
     for kind, each in zip((STALL, WORK, PLAIN), runs):
         check_phase(phase_of(report, str(kind)), [each], 30 * MS)
 

@@ -8,7 +8,7 @@ import subprocess
 import time
 
 from harness import (MS, SCRATCH, WORKLOADS, agrees, conda_runtime, main, measure, note, pin, query,
-                     read, skip_if_quick, start, test, wait_for)
+                     read, skip_if_quick, start, test, wait_for, with_interrupts)
 
 SOURCES = os.path.dirname(os.path.abspath(__file__)) + "/workloads"
 NODE_PAUSE = r"^\[\d+:(\w+)\].* ms: (\w+).* MB, (\S+) / "
@@ -103,7 +103,7 @@ def ruby_matches_gc_stat():
     note(f"pauses: {report['pauses']['count']} against {count}, {majors} of them major")
     assert (report["profile"], report["pauses"]["count"], majors) == ("ruby", count, 1)
     assert len(report["collections"]) == count - 1
-    assert agrees("collector's CPU", report["roles"]["gc"]["cpu_ns"], ms * MS,
+    assert agrees("collector's CPU", report["roles"]["gc"]["cpu_ns"], with_interrupts(ms * MS),
                   INTERPRETER_TOLERANCE)
 
 

@@ -10,7 +10,7 @@
 
 #define STEP_NS	(20 * MS)
 #define EXPECT_WALL(seen, least, most)	EXPECT_TRUE(between(seen, least, most, 0))
-#define EXPECT_CPU(seen, least, most)	EXPECT_TRUE(between(seen, least, most, CPU_SLACK_NS))
+#define EXPECT_CPU(seen, least, most)	EXPECT_TRUE(cpu_between(seen, least, most, CPU_SLACK_NS))
 
 static bool has_module(void)
 {
@@ -126,8 +126,8 @@ TEST(another_threads_cycles)
 			int64_t before_ns = kernel_ns(clock);
 
 			ASSERT_EQ(0, mutastat_thread_cycles_of(other.tid, &cycles));
-			EXPECT_TRUE(between(mutastat_cycles_to_ns(cycles), before_ns,
-					    kernel_ns(clock), STEP_NS / 2));
+			EXPECT_TRUE(cpu_between(mutastat_cycles_to_ns(cycles), before_ns,
+						kernel_ns(clock), STEP_NS / 2));
 			nap(STEP_NS / 3);
 		}
 		__atomic_store_n(&other.stop, 1, __ATOMIC_SEQ_CST);
@@ -149,6 +149,7 @@ static int64_t reading_ns(const struct mutastat_stopwatch *watch)
 static void check_stopwatch(struct __test_metadata *_metadata, enum mutastat_time what,
 			    int64_t (*truth_ns)(void), int64_t lap_ns, int64_t slack_ns)
 {
+	__auto_type agrees = what == MUTASTAT_CPU_TIME ? cpu_between : between;
 	struct mutastat_stopwatch watch;
 	int64_t most_ns = 0, stopped_ns;
 
@@ -165,7 +166,7 @@ static void check_stopwatch(struct __test_metadata *_metadata, enum mutastat_tim
 		EXPECT_EQ(0, mutastat_stopwatch_stop(&watch));
 		most_ns += truth_ns();
 		stopped_ns = reading_ns(&watch);
-		EXPECT_TRUE(between(stopped_ns, laps * lap_ns, most_ns, slack_ns));
+		EXPECT_TRUE(agrees(stopped_ns, laps * lap_ns, most_ns, slack_ns));
 		spin(STEP_NS);
 		EXPECT_EQ(0, mutastat_stopwatch_stop(&watch));
 		EXPECT_EQ(stopped_ns, reading_ns(&watch));
@@ -174,7 +175,7 @@ static void check_stopwatch(struct __test_metadata *_metadata, enum mutastat_tim
 	mutastat_stopwatch_restart(&watch);
 	work_and_rest();
 	stopped_ns = reading_ns(&watch);
-	EXPECT_TRUE(between(stopped_ns, lap_ns, most_ns + truth_ns(), slack_ns));
+	EXPECT_TRUE(agrees(stopped_ns, lap_ns, most_ns + truth_ns(), slack_ns));
 	mutastat_stopwatch_reset(&watch);
 	spin(MS);
 	EXPECT_EQ(0, reading_ns(&watch));

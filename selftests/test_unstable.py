@@ -4,7 +4,7 @@
 import os
 
 from harness import (MS, Puppet, Skip, agrees, main, pin, query, run, test, wait_for,
-                     write)
+                     with_interrupts, write)
 from stage import Stage
 
 TOLERANCE = 0.02
@@ -20,7 +20,7 @@ def watched_spinner():
 
 def check_spinner(puppet, tid, before_ns, clock):
     puppet.tell(tid, "spin", 300 * MS)
-    truth_ns = puppet.runtime_ns(tid) - before_ns
+    truth_ns = with_interrupts(puppet.runtime_ns(tid) - before_ns)
     report = query("show", puppet.pid)
     assert report["clock"] == clock, report["clock"]
     assert agrees("gc cpu_ns", report["roles"]["gc"]["cpu_ns"], truth_ns, TOLERANCE)

@@ -76,6 +76,17 @@ static inline bool between(int64_t seen_ns, int64_t least_ns, int64_t most_ns, i
 	return false;
 }
 
+/* The most cycles for a run time: some kernels leave out interrupts, which cycles include. */
+static inline int64_t with_interrupts(int64_t runtime_ns)
+{
+	return runtime_ns + runtime_ns / 100 * atoi(getenv("INTERRUPT_PERCENT") ?: "0");
+}
+
+static inline bool cpu_between(int64_t seen_ns, int64_t least_ns, int64_t most_ns, int64_t slack_ns)
+{
+	return between(seen_ns, least_ns, with_interrupts(most_ns), slack_ns);
+}
+
 static inline pthread_t start_thread(void *(*function)(void *), void *argument)
 {
 	pthread_attr_t attributes;
