@@ -7,7 +7,6 @@
  * rule is restated here. A descriptor can be handed to a more privileged
  * process, so each check must hold both for the one who opened it and for the caller.
  */
-#include <linux/binfmts.h>
 #include <linux/capability.h>
 #include <linux/sched/signal.h>
 #include <linux/sched/task.h>
@@ -49,38 +48,71 @@ static bool refresh_from(struct mutastat_target *target, struct task_struct *tas
 	return alive;
 }
 
+/*
+ * Halfway through an exec even an ordinary program is not dumpable. What was last
+ * seen then stands, and the exec hook judges the new program.
+ */
 void mutastat_target_refresh(struct mutastat_target *target, struct pid *pid)
 {
 	struct task_struct *leader, *task;
+	bool settled;
 
 	spin_lock(&target->lock);
 	rcu_read_lock();
 	leader = pid_task(pid, PIDTYPE_TGID);
-	if (leader) {
+	settled = leader && down_read_trylock(&leader->signal->exec_update_lock);
+	if (settled || (leader && !target->cred)) {
 		get_task_comm(target->comm, leader);
 		compat_for_each_thread(leader, task)
 			if (refresh_from(target, task))
 				break;
 	}
+	if (settled)
+		up_read(&leader->signal->exec_update_lock);
 	rcu_read_unlock();
 	spin_unlock(&target->lock);
 }
 
-/* For an exec between a user's access check and the start of their watch, which no hook saw. */
-void mutastat_target_recheck(struct mutastat_target *target, struct pid *pid)
+/* The first look at a process, which waits for an exec as ptrace does. */
+void mutastat_target_init(struct mutastat_target *target, struct pid *pid)
+{
+	struct task_struct *task = get_pid_task(pid, PIDTYPE_TGID);
+
+	spin_lock_init(&target->lock);
+	if (!task)
+		return;
+	if (!down_read_killable(&task->signal->exec_update_lock))
+		up_read(&task->signal->exec_update_lock);
+	put_task_struct(task);
+	mutastat_target_refresh(target, pid);
+}
+
+static bool is_setuid(const struct cred *cred)
+{
+	return !uid_eq(cred->uid, cred->euid) || !uid_eq(cred->uid, cred->suid) ||
+	       !gid_eq(cred->gid, cred->egid) || !gid_eq(cred->gid, cred->sgid);
+}
+
+/*
+ * As a watch starts, for an exec that no hook saw. If it @was_dumpable at the access
+ * check and is not now, there has been one since.
+ */
+void mutastat_target_recheck(struct mutastat_target *target, struct pid *pid, bool was_dumpable)
 {
 	mutastat_target_refresh(target, pid);
-	if (!data_race(target->dumpable))
+	spin_lock(&target->lock);
+	if (is_setuid(target->cred) || (was_dumpable && !target->dumpable))
 		WRITE_ONCE(target->ran_setuid, true);
+	spin_unlock(&target->lock);
 }
 
 /*
  * What a setuid program did stays in the watch, so it stays closed to the user even
  * if that program goes on to run an ordinary one. Called under RCU.
  */
-void mutastat_target_exec(struct mutastat_target *target, const struct linux_binprm *bprm)
+void mutastat_target_exec(struct mutastat_target *target)
 {
-	if (bprm->secureexec || !compat_task_dumpable(current))
+	if (is_setuid(current_cred()) || !compat_task_dumpable(current))
 		WRITE_ONCE(target->ran_setuid, true);
 }
 

@@ -6,7 +6,6 @@
 #include <linux/fs.h>
 #include <linux/sched.h>
 
-struct linux_binprm;
 struct mutastat_watch;
 
 /* The process as it was last seen, which decides who may read it once it is gone. */
@@ -18,9 +17,10 @@ struct mutastat_target {
 	bool ran_setuid;	/* set without the lock, and never cleared */
 };
 
+void mutastat_target_init(struct mutastat_target *target, struct pid *pid);
 void mutastat_target_refresh(struct mutastat_target *target, struct pid *pid);
-void mutastat_target_recheck(struct mutastat_target *target, struct pid *pid);
-void mutastat_target_exec(struct mutastat_target *target, const struct linux_binprm *bprm);
+void mutastat_target_recheck(struct mutastat_target *target, struct pid *pid, bool was_dumpable);
+void mutastat_target_exec(struct mutastat_target *target);
 void mutastat_target_get_comm(struct mutastat_target *target, char *comm);
 void mutastat_target_died(struct mutastat_target *target, struct task_struct *task);
 void mutastat_target_free(struct mutastat_target *target);

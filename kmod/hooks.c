@@ -256,7 +256,7 @@ static void on_sched_process_exec(void *unused, struct task_struct *task, pid_t 
 	for_each_view_of(thread, task)
 		mutastat_spans_exec(thread);
 	for_each_watch_of(watch, task_tgid(task)) {
-		mutastat_target_exec(&watch->target, bprm);
+		mutastat_target_exec(&watch->target);
 		/* The timeline's samples are the old program's until the worker runs. */
 		mutastat_cells_hurry(&watch->cells);
 	}

@@ -136,7 +136,7 @@ static int find_target(const struct file *opener, pid_t nr, struct pid **pid,
 		       struct mutastat_target *target, struct netlink_ext_ack *extack)
 {
 	*pid = find_process(nr);
-	mutastat_target_refresh(target, *pid);
+	mutastat_target_init(target, *pid);
 	if (!target->cred) {
 		NL_SET_ERR_MSG(extack, "there is no such process, or it is a zombie or a kernel thread");
 		return -ESRCH;
@@ -166,7 +166,6 @@ struct mutastat_watch *mutastat_watch_alloc(const struct file *opener, pid_t nr,
 	struct pid *pid;
 	int err;
 
-	spin_lock_init(&target.lock);
 	err = find_target(opener, nr, &pid, &target, extack);
 	if (err)
 		goto err_target;
@@ -292,8 +291,8 @@ static int attach(struct mutastat_watch *watch, struct netlink_ext_ack *extack)
 		return err;
 	/* A new thread or program is either seen by its hook, or found below. */
 	smp_mb();
-	if (!watch->privileged && watch->pid != task_tgid(current))
-		mutastat_target_recheck(&watch->target, watch->pid);
+	if (watch->pid != task_tgid(current))
+		mutastat_target_recheck(&watch->target, watch->pid, !watch->privileged);
 	err = mutastat_threads_attach(watch);
 	if (err == -E2BIG)
 		NL_SET_ERR_MSG(extack, "a watch can have 262144 threads");

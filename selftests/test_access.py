@@ -301,6 +301,20 @@ def setuid_program_that_execs_an_ordinary_one():
     assert not caller.may_read(watch, target.pid)
 
 
+def exec_repeatedly():
+    execute("/bin/dash", "-c", 'echo; exec /bin/dash -c "$0" "$0"', 'exec /bin/dash -c "$0" "$0"')
+
+
+@test()
+def ordinary_execs_never_refuse():
+    """Some kernels make a process non-dumpable for part of every exec."""
+    caller, target = Caller(USER), Actor(USER)
+    watch = caller.watch(target.pid)
+    target.begin(exec_repeatedly)
+    target.channel.recv(1)
+    assert all(caller.may_read(watch, target.pid) for _ in range(40))
+
+
 @test()
 def setuid_program_that_execs_a_reader():
     """Not even the process itself may read it."""
