@@ -27,6 +27,8 @@ SECOND = 10**9
 # How many times slower than a stock kernel this one may be.
 SLOWDOWN = int(os.environ.get("SLOWDOWN", 1))
 DEBUG_KERNEL = SLOWDOWN > 1
+# What interrupts may add to run time, on a kernel that leaves them out of it. Cycles include them.
+INTERRUPTS = int(os.environ.get("INTERRUPT_PERCENT", 0)) / 100
 PATIENCE_S = 60 * SLOWDOWN
 
 _tests = []
@@ -197,9 +199,9 @@ def agrees(what, seen_ns, truth_ns, tolerance):
 
 
 def with_interrupts(runtime_ns):
-    """The range of cycles for a run time, or a range of them: some kernels leave out interrupts."""
+    """The range of cycles for a run time, or for a range of them."""
     low, high = runtime_ns if isinstance(runtime_ns, tuple) else (runtime_ns, runtime_ns)
-    return low, high * (100 + int(os.environ.get("INTERRUPT_PERCENT", 0))) // 100
+    return low, high + int(high * INTERRUPTS)
 
 
 def mmu_at(report, window_ns):

@@ -5,8 +5,9 @@ import os
 import re
 import signal
 
-from harness import (JAVA_HOME, MS, SCRATCH, SECOND, WORKLOADS, agrees, churn, conda_runtime, defer,
-                     main, measure, note, query, read, skip_if_quick, start, test, write)
+from harness import (INTERRUPTS, JAVA_HOME, MS, SCRATCH, SECOND, WORKLOADS, agrees, churn,
+                     conda_runtime, defer, main, measure, note, query, read, skip_if_quick, start,
+                     test, write)
 
 PAUSE_TOLERANCE = {"Serial": 0.03, "Parallel": 0.03, "G1": 0.03, "Z": 0.10, "Shenandoah": 0.10}
 STALL_TOLERANCE = 0.05
@@ -125,8 +126,9 @@ def jdk25_shenandoah_utilization_matches_the_log():
         note(f"{record['kind']} {record['id']}: GCU {record['gcu']:.1%} against {gcu:.1%}, "
              f"MU {record['mu']:.1%} against {mu:.1%}, VM Thread at most {vm_thread:.1%}")
         moved = min(max(record["gcu"] - gcu, 0), vm_thread)
-        errors += [record["gcu"] - moved - gcu, record["mu"] + moved - mu]
-    assert max(map(abs, errors)) <= UTILIZATION_TOLERANCE
+        for seen, truth in (record["gcu"] - moved, gcu), (record["mu"] + moved, mu):
+            errors += [truth - seen, seen - truth * (1 + INTERRUPTS)]
+    assert max(errors) <= UTILIZATION_TOLERANCE
 
 
 @test()

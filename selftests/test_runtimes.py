@@ -7,14 +7,15 @@ import signal
 import subprocess
 import time
 
-from harness import (MS, SCRATCH, WORKLOADS, agrees, conda_runtime, main, measure, note, pin, query,
-                     read, skip_if_quick, start, test, wait_for, with_interrupts)
+from harness import (INTERRUPTS, MS, SCRATCH, WORKLOADS, agrees, conda_runtime, main, measure, note,
+                     pin, query, read, skip_if_quick, start, test, wait_for, with_interrupts)
 
 SOURCES = os.path.dirname(os.path.abspath(__file__)) + "/workloads"
 NODE_PAUSE = r"^\[\d+:(\w+)\].* ms: (\w+).* MB, (\S+) / "
 NODE_TOLERANCE = 0.05
 INTERPRETER_TOLERANCE = 0.10
-SHARE_TOLERANCE = 0.02
+# Interrupts do not fall evenly on the roles.
+SHARE_TOLERANCE = 0.2 if INTERRUPTS else 0.02
 STALL_TOLERANCE = 0.05
 SHARE_SECONDS = 3
 
