@@ -80,8 +80,8 @@ test-needs:
 	@scripts/get-prometheus
 
 test: test-needs
-	@QUICK_ON=$(if $(word 2,$(KERNELS)),6.1) scripts/test '$(KERNELS)' '$(TESTS)'
 	@$(MAKE) -s module KERNEL=7.3
+	@QUICK_ON=$(if $(word 2,$(KERNELS)),6.1) scripts/test '$(KERNELS)' '$(TESTS)'
 
 test-debug: test-needs
 	@rm -rf $(BUILD)/coverage
