@@ -31,7 +31,7 @@ UNNOTICED = r"debugfs_create|genl_register_family|xa_cmpxchg"
 # Enough to fail an allocator's fallbacks too, while a retried fault still ends.
 FAILURES = 6
 # The per-CPU allocator needs pages only once those that it keeps ready are used up.
-MOST_WATCHES = 40
+MOST_WATCHES = 400
 
 
 def allocating_calls():
