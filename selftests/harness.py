@@ -18,6 +18,7 @@ WORKLOADS = os.environ["OUTPUT"] + "/workloads"
 RUNTIMES = os.path.normpath(os.environ["OUTPUT"] + "/../runtimes")
 JAVA_HOME = os.path.realpath("/usr/bin/java").removesuffix("/bin/java")
 LIBJVM = f"{JAVA_HOME}/lib/server/libjvm.so"
+MODULE = f"/lib/modules/{os.uname().release}/updates/mutastat.ko"
 DEBUGFS = "/sys/kernel/debug/mutastat"
 # In the guest's own memory, so that writing a log costs little.
 SCRATCH = f"/dev/shm/mutastat-test-{os.getpid()}"
@@ -177,6 +178,12 @@ def unload():
     """Until the test ends."""
     wait_for(lambda: run("rmmod", "mutastat", status=None).returncode == 0, "rmmod to succeed")
     defer(run, "modprobe", "mutastat")
+
+
+def probe_site():
+    """A descriptor and an offset that can take a probe: a workload's ELF entry point."""
+    program = os.open(f"{WORKLOADS}/probed", os.O_RDONLY)
+    return program, int.from_bytes(os.pread(program, 8, 24), "little") % (1 << 16)
 
 
 def churn(collector, seconds, *flags, threads=2, live_mb=8, heap_mb=32):

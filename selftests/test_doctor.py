@@ -5,11 +5,10 @@ import json
 import os
 import re
 
-from harness import (NOBODY, SCRATCH, Puppet, Skip, defer, main, mutastat, note, pin, query, read,
-                     run, start, test, unload, watch_folders, write)
+from harness import (MODULE, NOBODY, SCRATCH, Puppet, Skip, defer, main, mutastat, note, pin, query,
+                     read, run, start, test, unload, watch_folders, write)
 
 RELEASE = os.uname().release
-MODULE = f"/lib/modules/{RELEASE}/updates/mutastat.ko"
 DEVICE = "/dev/mutastat"
 
 

@@ -15,13 +15,12 @@ import re
 import threading
 
 from actor import Actor
-from harness import (DEBUGFS, WORKLOADS, Skip, defer, main, note, read, run, test, unload,
+from harness import (DEBUGFS, MODULE, Skip, defer, main, note, probe_site, read, run, test, unload,
                      wait_for, write)
 from protocol import (ACK, CLOCK_SLOT, DUMP, IOC_RESULTS, IOC_THREAD, IOC_WATCH, MAX_SLOTS,
                       PHASE_SLOT_SIZE, PHASES_OFFSET, RESULTS, ask_raw, decode, open_device,
                       open_netlink)
 
-MODULE = f"/lib/modules/{os.uname().release}/updates/mutastat.ko"
 INJECTORS = [f"/sys/kernel/debug/{name}" for name in ("failslab", "fail_page_alloc")]
 ALLOCATORS = (r"alloc|kmem_cache_create|xa_cmpxchg|tracepoint_probe_register|uprobe_register|"
               r"debugfs_create|misc_register|genl_register_family")
@@ -102,8 +101,7 @@ def failing(function):
 def requests(many_watches):
     """Everything that allocates, as steps. Each may rely on those before it."""
     netlink, kept = open_netlink(), {}
-    program = os.open(f"{WORKLOADS}/probed", os.O_RDONLY)
-    entry = int.from_bytes(os.pread(program, 8, 24), "little") % (1 << 16)
+    program, entry = probe_site()
 
     def about_watch(operation, flags=ACK, **more):
         return lambda: ask_raw(netlink, operation, {"id": kept["id"], **more}, flags)

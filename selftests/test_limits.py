@@ -9,7 +9,7 @@ import signal
 import threading
 
 from actor import NEWUSER, Actor, become, error_of, libc
-from harness import (NOBODY, WORKLOADS, Puppet, defer, main, note, pin, query, read, refused, test,
+from harness import (NOBODY, Puppet, defer, main, note, pin, probe_site, query, read, refused, test,
                      wait_for, write)
 from protocol import (CLOCK_SLOT, IOC_SPAN, IOC_THREAD, MAX_SLOTS, PLAIN, SPAN, ask, open_device,
                       open_netlink)
@@ -173,8 +173,7 @@ def clock_slots_count_as_memory():
 
 
 def request_sized(what, count):
-    program = os.open(f"{WORKLOADS}/probed", os.O_RDONLY)
-    start = int.from_bytes(os.pread(program, 8, 24), "little") % (1 << 16)  # e_entry
+    program, start = probe_site()
 
     def probe(spans):
         return {"fd": program, "offset": start,

@@ -1,13 +1,10 @@
 #!/usr/bin/python3 -BS
 # SPDX-License-Identifier: GPL-2.0
 """As under Secure Boot. It needs a guest of its own: a debug kernel, with lockdown=integrity."""
-import os
-
-from harness import (SCRATCH, Puppet, Skip, main, measure, mutastat, note, pin, query, read,
+from harness import (MODULE, SCRATCH, Puppet, Skip, main, measure, mutastat, note, pin, query, read,
                      read_rows, run, test, unload, write)
 
 LOCKDOWN = "/sys/kernel/security/lockdown"
-MODULE = f"/lib/modules/{os.uname().release}/updates/mutastat.ko"
 PYTHON = ("/usr/bin/python3", "-S", "-c", "import gc; gc.disable(); [gc.collect() for _ in 'abc']")
 
 

@@ -3,7 +3,7 @@
 """Losing the counter, to a suspend and then for good. The kernel stays so, hence this runs last."""
 import os
 
-from harness import (MS, Puppet, Skip, agrees, main, pin, query, run, test, wait_for,
+from harness import (MS, Puppet, Skip, agrees, main, pin, query, run, test, unload, wait_for,
                      with_interrupts, write)
 from stage import Stage
 
@@ -80,7 +80,7 @@ def marked_unstable_while_watching():
 
 @test()
 def loaded_with_an_unstable_counter():
-    wait_for(lambda: run("rmmod", "mutastat", status=None).returncode == 0, "rmmod to succeed")
+    unload()
     run("modprobe", "mutastat")
     report = check_spinner(*watched_spinner(), "monotonic")
     assert report["lost_events"] == 0 and report["cycles_per_second"] == 10**9
