@@ -48,13 +48,36 @@ static bool refresh_from(struct mutastat_target *target, struct task_struct *tas
 	return alive;
 }
 
+/* Its mm is gone, so take a change of ids as the kernel would have. */
+static void judge_exited(struct mutastat_target *target, struct task_struct *task)
+{
+	const struct cred *last = get_task_cred(task);
+
+	if (!is_within(last, target->cred) || !compat_task_was_dumpable(task))
+		target->dumpable = false;
+	put_cred(last);
+}
+
+static void refresh_threads(struct mutastat_target *target, struct task_struct *leader)
+{
+	struct task_struct *task;
+
+	compat_for_each_thread(leader, task)
+		if (refresh_from(target, task))
+			return;
+	if (!target->cred)
+		return;
+	compat_for_each_thread(leader, task)
+		judge_exited(target, task);
+}
+
 /*
  * Halfway through an exec even an ordinary program is not dumpable. What was last
  * seen then stands, and the exec hook judges the new program.
  */
 void mutastat_target_refresh(struct mutastat_target *target, struct pid *pid)
 {
-	struct task_struct *leader, *task;
+	struct task_struct *leader;
 	bool settled;
 
 	spin_lock(&target->lock);
@@ -63,9 +86,7 @@ void mutastat_target_refresh(struct mutastat_target *target, struct pid *pid)
 	settled = leader && down_read_trylock(&leader->signal->exec_update_lock);
 	if (settled || (leader && !target->cred)) {
 		get_task_comm(target->comm, leader);
-		compat_for_each_thread(leader, task)
-			if (refresh_from(target, task))
-				break;
+		refresh_threads(target, leader);
 	}
 	if (settled)
 		up_read(&leader->signal->exec_update_lock);
@@ -81,16 +102,24 @@ void mutastat_target_init(struct mutastat_target *target, struct pid *pid)
 	spin_lock_init(&target->lock);
 	if (!task)
 		return;
-	if (!down_read_killable(&task->signal->exec_update_lock))
+	if (!down_read_killable(&task->signal->exec_update_lock)) {
+		mutastat_target_refresh(target, pid);
 		up_read(&task->signal->exec_update_lock);
+	}
 	put_task_struct(task);
-	mutastat_target_refresh(target, pid);
 }
 
 static bool is_setuid(const struct cred *cred)
 {
 	return !uid_eq(cred->uid, cred->euid) || !uid_eq(cred->uid, cred->suid) ||
 	       !gid_eq(cred->gid, cred->egid) || !gid_eq(cred->gid, cred->sgid);
+}
+
+/* Just after an exec, only root and a file with capabilities have more than the ambient ones. */
+static bool has_file_caps(const struct cred *cred)
+{
+	return !uid_eq(cred->euid, make_kuid(cred->user_ns, 0)) &&
+	       !cap_issubset(cred->cap_permitted, cred->cap_ambient);
 }
 
 /*
@@ -112,21 +141,18 @@ void mutastat_target_recheck(struct mutastat_target *target, struct pid *pid, bo
  */
 void mutastat_target_exec(struct mutastat_target *target)
 {
-	if (is_setuid(current_cred()) || !compat_task_dumpable(current))
+	const struct cred *cred = current_cred();
+
+	if (is_setuid(cred) || has_file_caps(cred) || !compat_task_dumpable(current))
 		WRITE_ONCE(target->ran_setuid, true);
 }
 
-/* @task is the last thread. Its mm is gone, so take a change of ids as the kernel would have. */
+/* @task is the last thread. */
 void mutastat_target_died(struct mutastat_target *target, struct task_struct *task)
 {
-	const struct cred *before;
-
 	spin_lock(&target->lock);
-	before = get_cred(target->cred);
+	judge_exited(target, task);
 	set_cred(target, task);
-	if (!is_within(target->cred, before) || !compat_task_was_dumpable(task))
-		target->dumpable = false;
-	put_cred(before);
 	if (thread_group_leader(task))
 		get_task_comm(target->comm, task);
 	spin_unlock(&target->lock);

@@ -321,13 +321,10 @@ static const struct debugfs_view views[] = {
 	{ "threads", .show_watch = show_threads },
 };
 
-static int view_show(struct seq_file *m, void *unused)
+static int render(struct seq_file *m, const struct mutastat_view_file *file)
 {
-	const struct mutastat_view_file *file = m->private;
 	struct mutastat_snapshot *snapshot;
 
-	if (!pid_vnr(file->watch->pid) || !mutastat_may_read(m->file, file->watch))
-		return -EACCES;
 	if (file->view->show_watch)
 		return file->view->show_watch(m, file->watch);
 	snapshot = mutastat_snapshot_take(file->watch);
@@ -336,6 +333,18 @@ static int view_show(struct seq_file *m, void *unused)
 	file->view->show_snapshot(m, snapshot);
 	mutastat_snapshot_free(snapshot);
 	return 0;
+}
+
+static int view_show(struct seq_file *m, void *unused)
+{
+	const struct mutastat_view_file *file = m->private;
+	int err;
+
+	if (!pid_vnr(file->watch->pid) || !mutastat_may_read(m->file, file->watch))
+		return -EACCES;
+	err = render(m, file);
+	/* Again, since the process may have run a setuid program meanwhile. */
+	return mutastat_may_read(m->file, file->watch) ? err : -EACCES;
 }
 DEFINE_SHOW_ATTRIBUTE(view);
 

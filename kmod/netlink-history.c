@@ -84,8 +84,7 @@ static int dump_events(struct sk_buff *skb, struct netlink_callback *cb,
 	if (!first && tb[MUTASTAT_A_EVENT_SEQUENCE])
 		first = nla_get_u64(tb[MUTASTAT_A_EVENT_SEQUENCE]);
 	err = visit_all(watch, first, dump_event, &dump);
-	mutastat_watch_put(watch);
-	return dump_result(skb, err);
+	return dump_result(skb, finish_reading(cb->skb, watch, skb, err));
 }
 
 int mutastat_nl_collection_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
@@ -120,15 +119,23 @@ int mutastat_nl_series_get_start(struct netlink_callback *cb)
 {
 	struct mutastat_watch *watch = find_watch(cb->skb, compat_genl_dump_attrs(cb), NEED_READ,
 						  cb->extack);
+	const struct file *opener = mutastat_nl_opener(cb->skb);
+	struct mutastat_timeline_snapshot *timeline;
 
 	if (IS_ERR(watch))
 		return PTR_ERR(watch);
 	cb->min_dump_alloc = NL_SERIES_SIZE;
-	DUMP_TIMELINE(cb) = mutastat_snapshot_timeline(watch, mutastat_nl_opener(cb->skb));
+	timeline = mutastat_snapshot_timeline(watch, opener);
+	/* As in finish_reading(). */
+	if (!IS_ERR(timeline) && !mutastat_may_read(opener, watch)) {
+		mutastat_snapshot_timeline_free(timeline);
+		timeline = ERR_PTR(-EACCES);
+	}
 	mutastat_watch_put(watch);
-	if (DUMP_TIMELINE(cb) == ERR_PTR(-EDQUOT))
+	if (timeline == ERR_PTR(-EDQUOT))
 		NL_SET_ERR_MSG(cb->extack, OUT_OF_MEMORY_MESSAGE);
-	return PTR_ERR_OR_ZERO(DUMP_TIMELINE(cb));
+	DUMP_TIMELINE(cb) = timeline;
+	return PTR_ERR_OR_ZERO(timeline);
 }
 
 int mutastat_nl_series_get_done(struct netlink_callback *cb)
@@ -185,8 +192,7 @@ int mutastat_nl_distribution_get_doit(struct sk_buff *skb, struct genl_info *inf
 		err = -ENODATA;
 	}
 	kvfree(distribution);
-	mutastat_watch_put(watch);
-	return reply_end(reply, info, err);
+	return reply_end(reply, info, finish_reading(skb, watch, reply, err));
 }
 
 int mutastat_nl_distribution_get_start(struct netlink_callback *cb)
@@ -227,7 +233,8 @@ static int dump_distributions(const struct dump *dump, struct mutastat_watch *wa
 			continue;
 		header = dump_begin(dump);
 		if (!header ||
-		    dump_end(dump, header, mutastat_nl_put_distribution(dump->skb, watch->id, scratch)))
+		    dump_end_of(dump, watch, header,
+				mutastat_nl_put_distribution(dump->skb, watch->id, scratch)))
 			return -EMSGSIZE;
 	}
 	return 0;

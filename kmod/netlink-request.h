@@ -51,6 +51,21 @@ static inline struct mutastat_watch *find_watch(const struct sk_buff *request, s
 	return ERR_PTR(err);
 }
 
+/*
+ * Puts @watch, once its figures are in @reply. The process may have run a setuid program
+ * since find_watch(), and then they are taken back. Returns @err, or -EACCES.
+ */
+static inline int finish_reading(const struct sk_buff *request, struct mutastat_watch *watch,
+				 struct sk_buff *reply, int err)
+{
+	if (reply && !mutastat_may_read(mutastat_nl_opener(request), watch)) {
+		skb_trim(reply, 0);
+		err = -EACCES;
+	}
+	mutastat_watch_put(watch);
+	return err;
+}
+
 static inline struct sk_buff *reply_begin(struct genl_info *info, size_t size)
 {
 	struct sk_buff *reply = genlmsg_new(size, GFP_KERNEL);
@@ -112,6 +127,16 @@ static inline bool is_dumped(struct netlink_callback *cb, struct mutastat_watch 
 	if (tb && tb[MUTASTAT_A_WATCH_ID] && nla_get_u32(tb[MUTASTAT_A_WATCH_ID]) != watch->id)
 		return false;
 	return pid_vnr(watch->pid) && mutastat_may_read(mutastat_nl_opener(cb->skb), watch);
+}
+
+/* dump_end() in a dump over all watches, which leaves out one that has just become closed. */
+static inline int dump_end_of(const struct dump *dump, struct mutastat_watch *watch, void *header,
+			      int err)
+{
+	if (err || is_dumped(dump->cb, watch))
+		return dump_end(dump, header, err);
+	genlmsg_cancel(dump->skb, header);
+	return 0;
 }
 
 #endif

@@ -108,9 +108,8 @@ int mutastat_nl_watch_get_doit(struct sk_buff *skb, struct genl_info *info)
 		return PTR_ERR(watch);
 	reply = reply_begin(info, mutastat_nl_watch_size(watch));
 	if (reply)
-		err = reply_end(reply, info, mutastat_nl_put_watch(reply, watch, info->attrs));
-	mutastat_watch_put(watch);
-	return err;
+		err = mutastat_nl_put_watch(reply, watch, info->attrs);
+	return reply_end(reply, info, finish_reading(skb, watch, reply, err));
 }
 
 /* Netlink's own buffers may be too small for even one watch. */
@@ -138,7 +137,7 @@ static int dump_watch(const struct dump *dump, struct mutastat_watch *watch)
 	header = dump_begin(dump);
 	if (!header)
 		return -EMSGSIZE;
-	return dump_end(dump, header, mutastat_nl_put_watch(dump->skb, watch, tb));
+	return dump_end_of(dump, watch, header, mutastat_nl_put_watch(dump->skb, watch, tb));
 }
 
 int mutastat_nl_watch_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
@@ -183,7 +182,7 @@ int mutastat_nl_thread_get_doit(struct sk_buff *skb, struct genl_info *info)
 	request.reply = reply_begin(info, NL_THREAD_SIZE);
 	if (request.reply)
 		ret = mutastat_snapshot_threads(watch, 0, put_matching_thread, &request);
-	mutastat_watch_put(watch);
+	ret = finish_reading(skb, watch, request.reply, ret);
 	if (!ret) {
 		GENL_SET_ERR_MSG(info, "the process has no such thread");
 		ret = -ESRCH;
@@ -219,8 +218,7 @@ int mutastat_nl_thread_get_dumpit(struct sk_buff *skb, struct netlink_callback *
 	if (IS_ERR(watch))
 		return PTR_ERR(watch);
 	err = mutastat_snapshot_threads(watch, DUMP_KEY(cb), dump_thread, &dump);
-	mutastat_watch_put(watch);
-	return dump_result(skb, err);
+	return dump_result(skb, finish_reading(cb->skb, watch, skb, err));
 }
 
 struct genl_family mutastat_nl_family __ro_after_init = {

@@ -275,6 +275,17 @@ static void free_thread(struct rcu_head *rcu)
 	kmem_cache_free(thread_cache, container_of(rcu, struct mutastat_thread, rcu));
 }
 
+/* While a thread is missing, the process can end before the watch knows. */
+static bool is_over(const struct mutastat_watch *watch)
+{
+	bool over;
+
+	rcu_read_lock();
+	over = READ_ONCE(watch->exited) || !mutastat_live_thread(watch->pid);
+	rcu_read_unlock();
+	return over;
+}
+
 /* Folds dead threads into their roles, and looks for live ones that have no record. */
 void mutastat_threads_reap(struct mutastat_watch *watch)
 {
@@ -291,9 +302,9 @@ void mutastat_threads_reap(struct mutastat_watch *watch)
 			list_del(&thread->list);
 			threads->records--;
 		}
-		last = watch->exited && thread->serial == threads->last_to_die;
+		last = thread->serial == threads->last_to_die;
 		raw_spin_unlock_irq(&watch->lock);
-		if (last)
+		if (last && is_over(watch))
 			mutastat_target_died(&watch->target, thread->record.task);
 		if (thread->final)
 			continue;

@@ -301,6 +301,22 @@ def setuid_program_that_execs_an_ordinary_one():
     assert not caller.may_read(watch, target.pid)
 
 
+@test()
+def program_with_capabilities_that_execs_an_ordinary_one():
+    """With this setting it stays dumpable, so only its capabilities tell."""
+    setting, program = "/proc/sys/fs/suid_dumpable", install("/bin/dash", MODES["ordinary"])
+    defer(write, setting, read(setting))
+    write(setting, 1)
+    os.setxattr(program, "security.capability",
+                struct.pack("5I", 0x02000000, 1 << CAP_NET_RAW, 0, 0, 0))
+    caller, target = Caller(USER), Actor(USER)
+    watch = caller.watch(target.pid)
+    target.begin(execute, program, "-c", "exec /bin/cat")
+    wait_for_cat(target)
+    check_verdict(caller, target, caller.watch(target.pid), True)
+    assert not caller.may_read(watch, target.pid)
+
+
 def exec_repeatedly():
     execute("/bin/dash", "-c", 'echo; exec /bin/dash -c "$0" "$0"', 'exec /bin/dash -c "$0" "$0"')
 

@@ -45,6 +45,8 @@ def bounded_for_a_watch_and_a_thread():
     threads = 1500
     small, large = Puppet(), Puppet()
     large.tell(large.pid, "sleepers", threads)
+    # The first ones also pay for what is made once, such as a fresh chunk of per-CPU memory.
+    note(f"the first watches: {watch(Puppet()) // KB} KB each")
     for_watch = watch(small)
     for_thread = (watch(large) - for_watch) // threads
     note(f"a watch: {for_watch // KB} KB (limit {WATCH_LIMIT // KB})")
