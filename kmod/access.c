@@ -48,12 +48,18 @@ static bool refresh_from(struct mutastat_target *target, struct task_struct *tas
 	return alive;
 }
 
-/* Its mm is gone, so take a change of ids as the kernel would have. */
+/* @task has exited or is about to, so take a change of ids as the kernel would have. */
 static void judge_exited(struct mutastat_target *target, struct task_struct *task)
 {
 	const struct cred *last = get_task_cred(task);
+	bool dumpable;
 
-	if (!is_within(last, target->cred) || !compat_task_was_dumpable(task))
+	rcu_read_lock();
+	task_lock(task);
+	dumpable = task->mm ? compat_task_dumpable(task) : compat_task_was_dumpable(task);
+	task_unlock(task);
+	rcu_read_unlock();
+	if (!dumpable || !is_within(last, target->cred))
 		target->dumpable = false;
 	put_cred(last);
 }

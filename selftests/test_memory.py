@@ -5,8 +5,8 @@ import os
 import re
 import time
 
-from harness import (DEBUG_KERNEL, Puppet, Skip, main, note, read, start, test, wait_for,
-                     watch_folders, write)
+from harness import DEBUG_KERNEL, Puppet, Skip, defer, main, note, read, test, wait_for, write
+from protocol import ask, open_device, open_netlink
 
 KB = 1024
 THREAD_LIMIT = 512
@@ -30,13 +30,16 @@ def settled_bytes():
 
 
 def watch(puppet):
-    """Returns the bytes that each watch took, with the process that owns it."""
+    """Returns the bytes that each watch took. No tool owns them, which would have memory too."""
     if DEBUG_KERNEL:
         raise Skip("a debug kernel pads objects, and keeps freed ones")
+    netlink, device = open_netlink(), open_device()
+    defer(os.close, netlink)
+    defer(os.close, device)
     before = settled_bytes()
     for _ in range(WATCHES):
-        start("mutastat", "attach", puppet.pid, "--gc", "gc-*")
-    wait_for(lambda: len(watch_folders(puppet.pid)) == WATCHES, "the watches")
+        ask(netlink, "watch-new", {"pid": puppet.pid, "owner-fd": device,
+                                   "rule": [{"glob": "gc-*", "role": 1}]})
     return (settled_bytes() - before) // WATCHES
 
 
@@ -45,8 +48,6 @@ def bounded_for_a_watch_and_a_thread():
     threads = 1500
     small, large = Puppet(), Puppet()
     large.tell(large.pid, "sleepers", threads)
-    # The first ones also pay for what is made once, such as a fresh chunk of per-CPU memory.
-    note(f"the first watches: {watch(Puppet()) // KB} KB each")
     for_watch = watch(small)
     for_thread = (watch(large) - for_watch) // threads
     note(f"a watch: {for_watch // KB} KB (limit {WATCH_LIMIT // KB})")
