@@ -5,8 +5,8 @@ import errno
 import math
 
 import stage as s
-from harness import (MS, WORKLOADS, main, measure, mutastat, note, pin, query, read, refused, test,
-                     wait_for)
+from harness import (MS, WORKLOADS, agrees, main, measure, mutastat, pin, query, read, refused,
+                     test, wait_for, with_interrupts)
 
 
 def records_after(*collections):
@@ -61,18 +61,18 @@ def interrupted_cost_goes_to_the_next():
 
     stage = s.Stage()
     stage.tell("work", s.GC, 50 * MS)
+    before_ns = runtime_ns()
     stage.tell("collected", 0, s.YOUNG)
-    spent = {s.GC: 0, s.MUTATOR: 0}
     for role in (s.GC, s.MUTATOR, s.GC):
-        before_ns = runtime_ns()
         stage.tell("work", role, 100 * MS)
-        spent[role] += runtime_ns() - before_ns
     stage.tell("collected", 2, s.YOUNG)
     report = query("show", stage.pid)
+    # Obeying an order takes time too, and that may fall on either side of a change of role.
+    rest_ns = runtime_ns() - before_ns - 300 * MS
     record, = report["collections"]
-    note(f"{record} against {spent}")
-    for key, role in (("gcu", s.GC), ("mu", s.MUTATOR)):
-        assert abs(record[key] - spent[role] / record["duration_ns"] / report["cpus"]) < 0.02
+    for key, least_ns in (("gcu", 200 * MS), ("mu", 100 * MS)):
+        assert agrees(key, record[key] * record["duration_ns"] * report["cpus"],
+                      with_interrupts((least_ns, least_ns + rest_ns)), 0.03)
     assert stage.tell("read")[:3] == [2, record["gcu"], record["mu"]]
 
 
