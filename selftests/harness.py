@@ -19,6 +19,7 @@ RUNTIMES = os.path.normpath(os.environ["OUTPUT"] + "/../runtimes")
 JAVA_HOME = os.path.realpath("/usr/bin/java").removesuffix("/bin/java")
 LIBJVM = f"{JAVA_HOME}/lib/server/libjvm.so"
 MODULE = f"/lib/modules/{os.uname().release}/updates/mutastat.ko"
+ARM64 = os.uname().machine == "aarch64"
 DEBUGFS = "/sys/kernel/debug/mutastat"
 # In the guest's own memory, so that writing a log costs little.
 SCRATCH = f"/dev/shm/mutastat-test-{os.getpid()}"
@@ -31,6 +32,7 @@ DEBUG_KERNEL = SLOWDOWN > 1
 # What interrupts may add to run time, on a kernel that leaves them out of it. Cycles include them.
 INTERRUPTS = int(os.environ.get("INTERRUPT_PERCENT", 0)) / 100
 PATIENCE_S = 60 * SLOWDOWN
+TIMED_ATTEMPTS = 3
 
 _tests = []
 _cleanups = contextlib.ExitStack()
@@ -54,6 +56,18 @@ class Skip(Exception):
     """Raised, with the reason, by a test that cannot run here."""
 
 
+class Apart(AssertionError):
+    """
+    Two views of a time differ. The host can stop a guest's CPU for 10 ms and more between one
+    and the other, so the test gets another run. No other failure does.
+    """
+
+
+def require_timed(holds, details=""):
+    if not holds:
+        raise Apart(details)
+
+
 def conda_runtime(name):
     """The folder of a runtime that scripts/get-runtimes installs. Without it the test skips."""
     if not os.path.exists(f"{RUNTIMES}/{name}/.complete"):
@@ -72,17 +86,28 @@ def note(text):
         ksft.print_msg(line)
 
 
-def _passes(function, args):
+def _failure_of(function, args):
     try:
         with _cleanups:
             function(*args)
     except Skip:
         raise
-    except Exception:
+    except Exception as error:
         import traceback  # Slow to load under emulation, and rarely needed.
         note(traceback.format_exc(limit=-3))
-        return False
-    return True
+        return error
+    return None
+
+
+def _passes(function, args):
+    failure = _failure_of(function, args)
+    for attempt in range(2, TIMED_ATTEMPTS + 1):
+        if not isinstance(failure, Apart):
+            break
+        note(f"attempt {attempt} of {TIMED_ATTEMPTS}")
+        with contextlib.suppress(Skip):
+            failure = _failure_of(function, args)
+    return not failure
 
 
 def main():
@@ -145,10 +170,10 @@ def query(*args, **options):
     return json.loads(mutastat(*args, "-j", **options).stdout)
 
 
-def measure(*command):
+def measure(*command, options=()):
     """The report of `mutastat run` on a command, and the finished process."""
     path = f"{SCRATCH}/report.json"
-    done = mutastat("run", "-o", path, "--", *command)
+    done = mutastat("run", "-o", path, *options, "--", *command)
     return json.loads(read(path)), done
 
 
@@ -203,6 +228,10 @@ def agrees(what, seen_ns, truth_ns, tolerance):
     truth = f"{low / MS:.2f}" + (f" to {high / MS:.2f}" if high != low else "")
     note(f"{what}: {seen_ns / MS:.2f} ms against {truth} ms ({error:+.2%}, limit {tolerance:.0%})")
     return abs(error) <= tolerance
+
+
+def require_close(*comparison):
+    require_timed(agrees(*comparison))
 
 
 def with_interrupts(runtime_ns):

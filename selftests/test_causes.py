@@ -6,7 +6,7 @@ import re
 import time
 
 from harness import (MS, SCRATCH, SECOND, churn, defer, main, mmu_at, mutastat, note, pin, query,
-                     read, start, test, wait_for, write)
+                     read, require_timed, start, test, wait_for, write)
 from stage import Stage
 
 PARTS = ("stopping_ns", "running_ns", "waiting_ns", "blocked_ns")
@@ -176,7 +176,7 @@ def collector_burns_the_quota(quota_ms):
     short = mmu_at(report, 10 * MS)
     assert short["effective"] is None and short["cpu"] is None and short["pause"] == 1
     assert "has 2 threads, more than the quota" in text and "no value under 100 ms" in text
-    assert abs(effective - share) <= 0.05
+    require_timed(abs(effective - share) <= 0.05)
     assert "using up the cgroup's CPU quota" in report["verdict"]
 
 

@@ -5,8 +5,8 @@ import errno
 import math
 
 import stage as s
-from harness import (MS, WORKLOADS, agrees, main, measure, mutastat, pin, query, read, refused,
-                     test, wait_for, with_interrupts)
+from harness import (MS, WORKLOADS, main, measure, mutastat, pin, query, read, refused,
+                     require_close, test, wait_for, with_interrupts)
 
 
 def records_after(*collections):
@@ -71,7 +71,7 @@ def interrupted_cost_goes_to_the_next():
     rest_ns = runtime_ns() - before_ns - 300 * MS
     record, = report["collections"]
     for key, least_ns in (("gcu", 200 * MS), ("mu", 100 * MS)):
-        assert agrees(key, record[key] * record["duration_ns"] * report["cpus"],
+        require_close(key, record[key] * record["duration_ns"] * report["cpus"],
                       with_interrupts((least_ns, least_ns + rest_ns)), 0.03)
     assert stage.tell("read")[:3] == [2, record["gcu"], record["mu"]]
 

@@ -3,8 +3,8 @@
 """Each role's CPU time against the kernel's own accounting."""
 import os
 
-from harness import (DEBUG_KERNEL, MS, Puppet, agrees, defer, main, note, pin, query, read, test,
-                     with_interrupts, write)
+from harness import (DEBUG_KERNEL, MS, Puppet, agrees, defer, main, note, pin, query, read,
+                     require_close, test, with_interrupts, write)
 
 TOLERANCE = 0.02
 GC = ("--gc", "gc-*")
@@ -12,7 +12,7 @@ GC = ("--gc", "gc-*")
 
 def check_role(report, role, truth_ns):
     usage = report["roles"][role]
-    assert agrees(f"{role} cpu_ns", usage["cpu_ns"], with_interrupts(truth_ns), TOLERANCE)
+    require_close(f"{role} cpu_ns", usage["cpu_ns"], with_interrupts(truth_ns), TOLERANCE)
     assert report["lost_events"] == 0
     return usage
 
@@ -20,7 +20,7 @@ def check_role(report, role, truth_ns):
 def check_settled_role(report, role, truth_ns):
     """With no slice in progress, the kernel's figure as the module relays it must match too."""
     usage = check_role(report, role, truth_ns)
-    assert agrees(f"{role} runtime_ns", usage["runtime_ns"], truth_ns, TOLERANCE)
+    require_close(f"{role} runtime_ns", usage["runtime_ns"], truth_ns, TOLERANCE)
 
 
 def busy_runtime_ns(puppet, tids, report):
@@ -89,7 +89,7 @@ def thousands_of_brief_threads(placement):
     puppet.tell(parent, "brief-threads", 2000, MS // 2)
     truth_ns = runtimes_ns() - before_ns
     usage = query("show", puppet.pid)["roles"]["gc"]
-    assert agrees("gc runtime_ns", usage["runtime_ns"], truth_ns, TOLERANCE)
+    require_close("gc runtime_ns", usage["runtime_ns"], truth_ns, TOLERANCE)
     # The kernel charges a thread for waking an idle CPU, before it is on that CPU. Under
     # emulation that is several percent of these threads' lives, so cpu_ns is then only shown.
     assert (agrees("gc cpu_ns", usage["cpu_ns"], with_interrupts(truth_ns), TOLERANCE) or

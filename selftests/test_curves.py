@@ -7,7 +7,7 @@ from itertools import accumulate
 from operator import sub
 
 from harness import (DEBUG_KERNEL, LIBJVM, MS, SECOND, WORKLOADS, churn, defer, main, measure,
-                     mmu_at, note, read, run, test, write)
+                     mmu_at, note, read, require_timed, run, test, write)
 
 # The trace and the module see a probe one after the other, and a debug kernel dawdles between.
 TOLERANCE = 0.05 if DEBUG_KERNEL else 0.02
@@ -156,7 +156,7 @@ def match_a_trace(collector):
             seen, truth = mmu_at(report, window_ns)[curve], minimum_mean(series, window_ns)
             note(f"{curve} at {window_ns // MS} ms: {seen:.4f} against {truth:.4f}")
             errors.append(abs(seen - truth))
-    assert max(errors) <= TOLERANCE
+    require_timed(max(errors) <= TOLERANCE)
 
 
 main()

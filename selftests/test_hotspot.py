@@ -6,8 +6,8 @@ import re
 import signal
 
 from harness import (INTERRUPTS, JAVA_HOME, MS, SCRATCH, SECOND, WORKLOADS, agrees, churn,
-                     conda_runtime, defer, main, measure, note, query, read, skip_if_quick, start,
-                     test, write)
+                     conda_runtime, defer, main, measure, note, query, read, require_timed,
+                     skip_if_quick, start, test, write)
 
 PAUSE_TOLERANCE = {"Serial": 0.03, "Parallel": 0.03, "G1": 0.03, "Z": 0.10, "Shenandoah": 0.10}
 STALL_TOLERANCE = 0.05
@@ -128,7 +128,7 @@ def jdk25_shenandoah_utilization_matches_the_log():
         moved = min(max(record["gcu"] - gcu, 0), vm_thread)
         for seen, truth in (record["gcu"] - moved, gcu), (record["mu"] + moved, mu):
             errors += [truth - seen, seen - truth * (1 + INTERRUPTS)]
-    assert max(errors) <= UTILIZATION_TOLERANCE
+    require_timed(max(errors) <= UTILIZATION_TOLERANCE)
 
 
 @test()

@@ -8,9 +8,9 @@ import re
 import subprocess
 import time
 
-from harness import (MS, SCRATCH, WORKLOADS, main, measure, mmu_at, mutastat, note, pin, query,
-                     read, read_rows, run, start, test, unload, wait_for, watch_folders,
-                     with_interrupts)
+from harness import (ARM64, MS, SCRATCH, WORKLOADS, main, measure, mmu_at, mutastat, note, pin,
+                     query, read, read_rows, require_timed, run, start, test, unload, wait_for,
+                     watch_folders, with_interrupts)
 
 PAUSE, STALL, WORK, PLAIN = range(4)
 ROLES = {"gc": 1, "jit": 4, "service": 5, "mutator": 0}
@@ -44,7 +44,7 @@ class Runtime:
 
 
 def between(seen, least, most, slack=0):
-    assert least * 0.99 - slack <= seen <= most * 1.01 + slack, (seen, least, most)
+    require_timed(least * 0.99 - slack <= seen <= most * 1.01 + slack, (seen, least, most))
 
 
 def phase_of(report, name):
@@ -160,7 +160,7 @@ def marked_pauses_give_the_arithmetic_mmu():
                 for curve in CURVES]
         note(f"{window_ns // MS} ms: {min(seen):.4f} to {max(seen):.4f}"
              f" against {least:.4f} to {most:.4f}")
-        assert all(least - MMU_TOLERANCE <= value <= most + MMU_TOLERANCE for value in seen), seen
+        require_timed(least - MMU_TOLERANCE <= min(seen) <= max(seen) <= most + MMU_TOLERANCE, seen)
 
 
 @test()
@@ -228,7 +228,8 @@ def consumer(build):
 
 @test("libmutastat.so.1", "libmutastat-preload.so")
 def depends_on_libc_alone(name):
-    loaded = run("/lib64/ld-linux-x86-64.so.2", "--list", f"{LIBDIR}/{name}")
+    loader = "/lib/ld-linux-aarch64.so.1" if ARM64 else "/lib64/ld-linux-x86-64.so.2"
+    loaded = run(loader, "--list", f"{LIBDIR}/{name}")
     assert re.findall(r"(\S+) =>", loaded.stdout) == ["libc.so.6"], loaded
 
 

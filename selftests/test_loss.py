@@ -7,8 +7,8 @@ import os
 import time
 
 from actor import Actor
-from harness import (MS, Puppet, agrees, defer, main, mmu_at, mutastat, note, pin, query, read,
-                     test, with_interrupts, write)
+from harness import (MS, Puppet, defer, main, mmu_at, mutastat, note, pin, query, read,
+                     require_close, test, with_interrupts, write)
 from protocol import IOC_MARK, PAUSE, SPAN, mark, open_device
 
 WORKQUEUE_CPUS = "/sys/devices/virtual/workqueue/cpumask"
@@ -119,7 +119,7 @@ def cells_overflow():
         actor(nap_and_spin, NAPS)
         filler.process.kill()
     usages = check_shown(actor)["roles"]["gc"], query("show", filler.pid)["roles"]["gc"]
-    assert agrees("gc cpu_ns", sum(usage["cpu_ns"] for usage in usages),
+    require_close("gc cpu_ns", sum(usage["cpu_ns"] for usage in usages),
                   with_interrupts(sum(usage["runtime_ns"] for usage in usages)), 0.03)
     assert usages[0]["switches"] >= NAPS // 2
     check_recovered(actor)

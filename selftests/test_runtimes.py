@@ -7,8 +7,9 @@ import signal
 import subprocess
 import time
 
-from harness import (INTERRUPTS, MS, SCRATCH, WORKLOADS, agrees, conda_runtime, main, measure, note,
-                     pin, query, read, skip_if_quick, start, test, wait_for, with_interrupts)
+from harness import (INTERRUPTS, MS, SCRATCH, WORKLOADS, conda_runtime, main, measure, note, pin,
+                     query, read, require_close, require_timed, skip_if_quick, start, test,
+                     wait_for, with_interrupts)
 
 SOURCES = os.path.dirname(os.path.abspath(__file__)) + "/workloads"
 NODE_PAUSE = r"^\[\d+:(\w+)\].* ms: (\w+).* MB, (\S+) / "
@@ -45,7 +46,7 @@ def node_matches_trace_gc():
     report, (pauses,), log = trace_node(1_500_000)
     note(f"pauses: {report['pauses']['count']} against {len(pauses)}")
     assert report["pauses"]["count"] == len(pauses)
-    assert agrees("pause total", report["pauses"]["total_ns"], sum(ns for _, ns in pauses),
+    require_close("pause total", report["pauses"]["total_ns"], sum(ns for _, ns in pauses),
                   NODE_TOLERANCE)
     # The first collection only sets the baseline.
     assert kinds(report) == [kind for kind, _ in pauses[1:]] and "global" in kinds(report)
@@ -82,7 +83,7 @@ def cpython_matches_gc_callbacks():
     logged = [tuple(map(int, figure.split(":"))) for figure in figures]
     note(f"pauses: {report['pauses']['count']} against {len(logged)}")
     assert (report["profile"], report["pauses"]["count"]) == ("python", len(logged))
-    assert agrees("pause total", report["pauses"]["total_ns"], sum(ns for _, ns in logged),
+    require_close("pause total", report["pauses"]["total_ns"], sum(ns for _, ns in logged),
                   INTERPRETER_TOLERANCE)
     assert kinds(report) == ["global" if age == 2 else "young" for age, _ in logged[1:]]
     assert set(kinds(report)) == {"young", "global"}
@@ -104,7 +105,7 @@ def ruby_matches_gc_stat():
     note(f"pauses: {report['pauses']['count']} against {count}, {majors} of them major")
     assert (report["profile"], report["pauses"]["count"], majors) == ("ruby", count, 1)
     assert len(report["collections"]) == count - 1
-    assert agrees("collector's CPU", report["roles"]["gc"]["cpu_ns"], with_interrupts(ms * MS),
+    require_close("collector's CPU", report["roles"]["gc"]["cpu_ns"], with_interrupts(ms * MS),
                   INTERPRETER_TOLERANCE)
 
 
@@ -134,7 +135,7 @@ def check_share(pid, collector_names):
     note(f"CPU in stalls: {stalled_ns / MS:.1f} ms")
     share = (roles["gc"]["cpu_ns"] - stalled_ns) / report["cpu_ns"]
     note(f"collector's share: {share:.2%} against {truth:.2%} ({share / truth - 1:+.2%})")
-    assert abs(share / truth - 1) <= SHARE_TOLERANCE
+    require_timed(abs(share / truth - 1) <= SHARE_TOLERANCE)
     return report
 
 
@@ -183,7 +184,7 @@ def rocksdb_stalls_and_records_match_its_own():
                                      "--level0_slowdown_writes_trigger=2",
                                      "--level0_stop_writes_trigger=2"))
     stalled_us = int(re.search(r"rocksdb.stall.micros COUNT : (\d+)", done.stdout)[1])
-    assert agrees("stall total", report["stalls"]["total_ns"], stalled_us * 1000, STALL_TOLERANCE)
+    require_close("stall total", report["stalls"]["total_ns"], stalled_us * 1000, STALL_TOLERANCE)
     log = read(f"{SCRATCH}/stalls/LOG")
     logged = [log.count(f'"event": "{event}_finished"') for event in ("flush", "compaction")]
     # The first flush only sets the baseline.

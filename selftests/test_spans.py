@@ -7,7 +7,7 @@ import threading
 import time
 
 from actor import Actor
-from harness import MS, agrees, main, pin, query, test
+from harness import MS, main, pin, query, require_close, test
 from protocol import IOC_MARK, PAUSE, SPAN, open_device
 
 BEGIN, END = range(2)
@@ -51,7 +51,7 @@ def pauses_after(beginner_exits):
 @test()
 def another_thread_ends_it():
     pauses, truth_ns = pauses_after(False)
-    assert agrees("the pause", pauses["total_ns"], truth_ns, 0.01)
+    require_close("the pause", pauses["total_ns"], truth_ns, 0.01)
 
 
 @test()

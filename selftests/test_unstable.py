@@ -3,8 +3,8 @@
 """Losing the counter, to a suspend and then for good. The kernel stays so, hence this runs last."""
 import os
 
-from harness import (MS, Puppet, Skip, agrees, main, pin, query, run, test, unload, wait_for,
-                     with_interrupts, write)
+from harness import (ARM64, MS, Puppet, Skip, main, pin, query, require_close, run, test, unload,
+                     wait_for, with_interrupts, write)
 from stage import Stage
 
 TOLERANCE = 0.02
@@ -15,16 +15,18 @@ def watched_spinner():
     puppet = Puppet()
     tid = puppet.thread(b"gc-0")
     pin(puppet.pid, "--gc", "gc-*")
-    return puppet, tid, puppet.runtime_ns(tid)
+    return puppet, tid, puppet.runtime_ns(tid), []
 
 
-def check_spinner(puppet, tid, before_ns, clock):
-    puppet.tell(tid, "spin", 300 * MS)
-    truth_ns = with_interrupts(puppet.runtime_ns(tid) - before_ns)
+def check_spinner(puppet, tid, before_ns, spins_ns, clock):
+    """Run time also counts the way to an idle CPU, which is as long as the host makes it."""
+    spins_ns.append(300 * MS)
+    puppet.tell(tid, "spin", spins_ns[-1])
+    truth_ns = with_interrupts((sum(spins_ns), puppet.runtime_ns(tid) - before_ns))
     report = query("show", puppet.pid)
     assert report["clock"] == clock, report["clock"]
-    assert agrees("gc cpu_ns", report["roles"]["gc"]["cpu_ns"], truth_ns, TOLERANCE)
-    assert agrees("the timeline", sum(report["timeline"]["series"]["gc_cpu_ns"]), truth_ns,
+    require_close("gc cpu_ns", report["roles"]["gc"]["cpu_ns"], truth_ns, TOLERANCE)
+    require_close("the timeline", sum(report["timeline"]["series"]["gc_cpu_ns"]), truth_ns,
                   TOLERANCE)
     return report
 
@@ -35,7 +37,7 @@ def check_library(stage):
     stage.tell("pause", 0, 100 * MS)
     report = query("show", stage.pid)
     phase, = [phase for phase in report["phases"] if phase["count"]]
-    assert agrees("the pause", phase["wall_ns"], report["pauses"]["total_ns"], 0.1)
+    require_close("the pause", phase["wall_ns"], report["pauses"]["total_ns"], 0.1)
 
 
 def check_transition(lose_counter):
@@ -52,6 +54,11 @@ def check_transition(lose_counter):
 def require_counter():
     if query("clock")["source"] != "module":
         raise Skip("the kernel did not trust the counter to begin with")
+
+
+def require_tsc():
+    if ARM64:
+        raise Skip("the kernel never gives up on this counter")
 
 
 def try_to_suspend():
@@ -74,12 +81,14 @@ def counter_returns_after_a_suspend():
 
 @test()
 def marked_unstable_while_watching():
+    require_tsc()
     require_counter()
     assert check_transition(lambda: run("insmod", DISTRUST))["lost_events"] == 1
 
 
 @test()
 def loaded_with_an_unstable_counter():
+    require_tsc()
     unload()
     run("modprobe", "mutastat")
     report = check_spinner(*watched_spinner(), "monotonic")
