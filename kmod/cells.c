@@ -51,7 +51,7 @@ void mutastat_cpu_roll(struct mutastat_cpu *cpu, u64 now)
 	struct mutastat_cells *cells = cpu->cells;
 	unsigned int shift = mutastat_clock.quantum_shift;
 	u64 quantum = sub_or_zero(now, cells->origin) >> shift;
-	/* Pairs with the release in next_cell(): the slot has been read. */
+	/* Pairs with the release in take_cells(): the slot has been read. */
 	u64 used = cpu->head - smp_load_acquire(&cpu->tail);
 
 	if (likely(used < cells->ring_cells)) {
@@ -62,10 +62,13 @@ void mutastat_cpu_roll(struct mutastat_cpu *cpu, u64 now)
 	} else {
 		cpu->merged = min_t(u64, cpu->merged + quantum - cpu->quantum, U32_MAX);
 	}
+	/* Pairs with open_cpu(): whoever sees the new quantum sees the new head. */
+	smp_wmb();
 	WRITE_ONCE(cpu->quantum, quantum);
 	/* Pairs with open_cpu(): whoever sees a new step sees the new quantum. */
 	smp_wmb();
 	cpu->deadline = cells->origin + ((quantum + 1) << shift);
+	cpu->quick_until = cpu->counting ? 0 : cpu->deadline;
 
 	if (unlikely(used == cells->hurry_at))
 		mutastat_cells_hurry(cells);
@@ -114,17 +117,16 @@ static void open_cpu(struct mutastat_cpu *cpu)
 		smp_rmb();	/* See mutastat_cpu_roll(). */
 	} while (READ_ONCE(cpu->quantum) != quantum || READ_ONCE(cpu->head) != cpu->last);
 	cpu->cell = cpu->tail == cpu->last ? &cpu->open : ring_at(cpu, cpu->tail);
+	cpu->stirs_at = 0;
 }
 
-static const struct mutastat_cell *next_cell(struct mutastat_cpu *cpu)
+/* The cell after @cell, which is number @index, or NULL at the end of the pass. */
+static const struct mutastat_cell *cell_after(const struct mutastat_cpu *cpu,
+					      const struct mutastat_cell *cell, u64 index)
 {
-	u64 tail = cpu->tail + 1;
-
-	if (cpu->cell == &cpu->open)
-		return NULL;
-	/* Pairs with the acquire in mutastat_cpu_roll(). */
-	smp_store_release(&cpu->tail, tail);
-	return tail == cpu->last ? &cpu->open : ring_at(cpu, tail);
+	if (index + 1 >= cpu->last)
+		return index == cpu->last ? NULL : &cpu->open;
+	return ++cell == cpu->ring + cpu->cells->ring_cells ? cpu->ring : cell;
 }
 
 static u64 first_quantum(const struct mutastat_cell *cell)
@@ -153,11 +155,62 @@ u64 mutastat_cells_open(struct mutastat_cells *cells)
 	return first;
 }
 
-static void take_cell(struct mutastat_cells *cells, struct mutastat_cpu *cpu, u64 *steps)
+static bool is_quiet(const struct mutastat_cpu *cpu, const struct mutastat_cell *cell)
 {
-	const struct mutastat_cell *cell = cpu->cell;
+	u64 changed = cell->merged;
 	int lane;
 
+#pragma GCC unroll 16
+	for (lane = LANE_GC; lane <= LANE_STALLED; lane++)
+		changed |= cell->lanes[lane] ^ cpu->taken[lane];
+	return !changed;
+}
+
+static u64 first_stir(const struct mutastat_cpu *cpu)
+{
+	const struct mutastat_cell *cell = cpu->cell;
+	u64 index = cpu->tail;
+
+	while (cell && is_quiet(cpu, cell))
+		cell = cell_after(cpu, cell, index++);
+	return cell ? first_quantum(cell) : U64_MAX;
+}
+
+/*
+ * The first quantum of this pass with a step of the collector's or an overflow, or U64_MAX.
+ * A CPU's answer holds until that cell is taken, so each cell is looked at once.
+ */
+u64 mutastat_cells_quiet_until(struct mutastat_cells *cells)
+{
+	struct mutastat_cpu *cpu;
+	u64 until = U64_MAX;
+
+	for (cpu = cells->unread; cpu; cpu = cpu->next_unread) {
+		if (!cpu->cell)
+			continue;
+		if (cpu->stirs_at < first_quantum(cpu->cell))
+			cpu->stirs_at = first_stir(cpu);
+		until = min(until, cpu->stirs_at);
+	}
+	return until;
+}
+
+/* Takes the cells that begin by @quantum. They hold running totals, so the last stands for all. */
+static void take_cells(struct mutastat_cells *cells, struct mutastat_cpu *cpu, u64 quantum,
+		       u64 *steps)
+{
+	const struct mutastat_cell *cell, *next = cpu->cell;
+	u64 index = cpu->tail;
+	int lane;
+
+	do {
+		cell = next;
+		next = cell_after(cpu, cell, index++);
+		if (unlikely(cell->merged) && cell->quantum >= cells->blurred_until) {
+			cells->blurred_until = cell->quantum + 1;
+			cells->overflows++;
+		}
+	} while (next && first_quantum(next) <= quantum);
 #pragma GCC unroll 16
 	for (lane = 0; lane < NR_LANES; lane++) {
 		u64 value = cell->lanes[lane];
@@ -165,10 +218,9 @@ static void take_cell(struct mutastat_cells *cells, struct mutastat_cpu *cpu, u6
 		steps[lane] += value - cpu->taken[lane];
 		cpu->taken[lane] = value;
 	}
-	if (unlikely(cell->merged) && cell->quantum >= cells->blurred_until) {
-		cells->blurred_until = cell->quantum + 1;
-		cells->overflows++;
-	}
+	cpu->cell = next;
+	/* Pairs with the acquire in mutastat_cpu_roll(). The open cell has no slot. */
+	smp_store_release(&cpu->tail, min(index, cpu->last));
 }
 
 /*
@@ -184,8 +236,7 @@ u64 mutastat_cells_take(struct mutastat_cells *cells, u64 quantum, u64 *steps)
 		if (!cpu->cell) {
 			*link = cpu->next_unread;
 		} else if (first_quantum(cpu->cell) <= quantum) {
-			take_cell(cells, cpu, steps);
-			cpu->cell = next_cell(cpu);
+			take_cells(cells, cpu, quantum, steps);
 		} else {
 			next = min(next, first_quantum(cpu->cell));
 			link = &cpu->next_unread;

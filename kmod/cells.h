@@ -10,6 +10,7 @@
 #include <linux/workqueue.h>
 
 #include "lengths.h"
+#include "pmu.h"
 
 /* The counts that threads step in and out of. */
 enum mutastat_lane {
@@ -37,6 +38,21 @@ enum mutastat_lane {
 
 #define LANE_COUNT_BITS	20
 
+/* Of one of the first NR_CPU_LANES. */
+static inline enum mutastat_role mutastat_lane_role(enum mutastat_lane lane)
+{
+	switch (lane) {
+	case LANE_MUTATOR:
+		return MUTASTAT_ROLE_MUTATOR;
+	case LANE_JIT:
+		return MUTASTAT_ROLE_JIT;
+	case LANE_SERVICE:
+		return MUTASTAT_ROLE_SERVICE;
+	default:
+		return MUTASTAT_ROLE_GC;
+	}
+}
+
 enum { LENGTHS_SLICES, LENGTHS_WAITS, NR_LENGTHS };
 
 struct mutastat_cell {
@@ -47,18 +63,24 @@ struct mutastat_cell {
 
 struct mutastat_cpu {
 	/* Written by this CPU alone, with interrupts off. */
-	u64 deadline;		/* the end of the live quantum, in cycles */
+	u64 quick_until;	/* the deadline, or 0 if every step needs the PMU */
 	u64 lanes[NR_LANES + 1];
+	u64 deadline;		/* the end of the live quantum, in cycles */
 	u64 quantum;
 	u32 merged;
 	u64 head;
 	struct mutastat_cells *cells;
 	struct mutastat_cell *ring;
 	struct mutastat_lengths lengths[NR_LENGTHS];
+	bool counting;		/* fixed before the first step */
+	bool missed_counts;
+	struct mutastat_counts counted;
+	struct mutastat_counts counts[NR_CPU_LANES];
 
 	/* Written by the reader alone. */
 	u64 tail ____cacheline_aligned;
 	u64 last;		/* head, when @open was copied */
+	u64 stirs_at;		/* see mutastat_cells_quiet_until() */
 	struct mutastat_cpu *next_unread;
 	const struct mutastat_cell *cell;
 	u64 taken[NR_LANES];
@@ -135,6 +157,7 @@ void mutastat_cells_free(struct mutastat_cells *cells);
 void mutastat_cells_hurry(struct mutastat_cells *cells);
 void mutastat_cells_schedule(struct mutastat_cells *cells, bool busy);
 u64 mutastat_cells_open(struct mutastat_cells *cells);
+u64 mutastat_cells_quiet_until(struct mutastat_cells *cells);
 u64 mutastat_cells_take(struct mutastat_cells *cells, u64 quantum, u64 *steps);
 void mutastat_cells_sum(const struct mutastat_cells *cells, u64 *lanes);
 

@@ -16,8 +16,8 @@
 #include "slot.h"
 #include "watch.h"
 
-/* With the page that stands in for slots which no thread has, and a page of clocks. */
-#define CLIENT_BYTES (sizeof(struct mutastat_client) + 2 * PAGE_SIZE)
+/* With the page that stands in for slots which no thread has, and part of one for each area. */
+#define CLIENT_BYTES (sizeof(struct mutastat_client) + 3 * PAGE_SIZE)
 
 static DEFINE_HASHTABLE(clients, 8);
 static DEFINE_SPINLOCK(clients_lock);
@@ -220,7 +220,7 @@ int mutastat_client_start_watch(struct mutastat_client *client)
 		return PTR_ERR(watch);
 	watch->owner = client;
 	/* Not under the client's mutex, which starting a watch takes. */
-	err = mutastat_watch_start(watch, NULL);
+	err = mutastat_watch_start(watch, false, NULL);
 	if (err) {
 		mutastat_watch_put(watch);
 		return READ_ONCE(client->watch) ? 0 : err;

@@ -29,18 +29,9 @@ static u64 monotonic_offset __read_mostly;
 /* The furthest that any counter is known to have got. */
 static atomic64_t furthest;
 
-static u32 counter_khz(void)
-{
-#ifdef CONFIG_X86
-	if (!check_tsc_unstable())
-		return tsc_khz;
-#endif
-	return 0;
-}
-
 bool mutastat_counter_is_broken(void)
 {
-	return !counter_khz();
+	return !mutastat_counter_khz();
 }
 
 static u64 scaled_monotonic(void)
@@ -142,7 +133,7 @@ u64 mutastat_timestamp(const struct mutastat_moment *first, const struct mutasta
 int __init mutastat_clock_init(void)
 {
 	struct mutastat_clock_info *info = &mutastat_clock;
-	u32 khz = counter_khz();
+	u32 khz = mutastat_counter_khz();
 
 	if (!khz) {
 		khz = NSEC_PER_MSEC;

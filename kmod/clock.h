@@ -6,7 +6,8 @@
 #include <linux/math64.h>
 #include <linux/mutastat.h>
 #include <linux/timekeeping.h>
-#include <linux/timex.h>
+
+#include "counter.h"
 
 struct mutastat_clock_info {
 	u64 cycles_per_second;
@@ -22,15 +23,6 @@ DECLARE_STATIC_KEY_FALSE(mutastat_clock_is_monotonic);
 static __always_inline bool mutastat_counter_works(void)
 {
 	return !static_branch_unlikely(&mutastat_clock_is_monotonic);
-}
-
-static __always_inline u64 mutastat_counter(void)
-{
-#ifdef CONFIG_X86
-	return rdtsc();
-#else
-	return get_cycles();
-#endif
 }
 
 u64 mutastat_monotonic_cycles(void);

@@ -14,8 +14,8 @@
 #error "mutastat allocates in a tracepoint, which PREEMPT_RT does not allow"
 #endif
 #if !defined(CONFIG_TRACEPOINTS) || !defined(CONFIG_UPROBES) || !defined(CONFIG_SCHED_INFO) || \
-	!defined(CONFIG_MEMCG) || !defined(CONFIG_GLOB)
-#error "mutastat needs CONFIG_TRACEPOINTS, UPROBES, SCHED_INFO, MEMCG and GLOB"
+	!defined(CONFIG_MEMCG) || !defined(CONFIG_GLOB) || !defined(CONFIG_PERF_EVENTS)
+#error "mutastat needs CONFIG_TRACEPOINTS, UPROBES, SCHED_INFO, MEMCG, GLOB and PERF_EVENTS"
 #endif
 
 /* 6.15 moved this out of DRM, for loop macros that filter. */

@@ -9,6 +9,7 @@
 #include <linux/slab.h>
 #include <linux/string_helpers.h>
 
+#include "counts.h"
 #include "debugfs.h"
 #include "snapshot.h"
 
@@ -17,6 +18,7 @@ struct debugfs_view {
 	/* One or the other. */
 	void (*show_snapshot)(struct seq_file *m, const struct mutastat_snapshot *snapshot);
 	int (*show_watch)(struct seq_file *m, struct mutastat_watch *watch);
+	unsigned int bytes_per_thread;
 };
 
 static struct dentry *root;
@@ -42,10 +44,12 @@ static void put_field(struct seq_file *m, const char *name, u64 value)
 	seq_printf(m, "%-18s %llu\n", name, value);
 }
 
-static void put_usage_heading(struct seq_file *m)
+static void put_usage_heading(struct seq_file *m, enum mutastat_pmu pmu)
 {
 	seq_printf(m, "%-8s %16s %14s %14s %14s %14s %14s %10s", "role", "cycles", "cpu_ns",
 		   "runtime_ns", "user_ns", "system_ns", "wait_ns", "switches");
+	if (pmu == MUTASTAT_PMU_COUNTING)
+		seq_printf(m, " %16s %16s", "core_cycles", "instructions");
 }
 
 static void put_usage(struct seq_file *m, const struct mutastat_usage *usage)
@@ -55,6 +59,9 @@ static void put_usage(struct seq_file *m, const struct mutastat_usage *usage)
 	seq_printf(m, "%-8s %16llu %14llu %14llu %14llu %14llu %14llu %10llu",
 		   role_names[usage->role], usage->cycles, usage->cpu_ns, account->runtime_ns,
 		   account->user_ns, account->system_ns, account->wait_ns, account->switches);
+	if (usage->counted)
+		seq_printf(m, " %16llu %16llu", usage->counts.of[PMU_CYCLES],
+			   usage->counts.of[PMU_INSTRUCTIONS]);
 }
 
 static void put_intervals(struct seq_file *m, const char *name,
@@ -69,6 +76,7 @@ static void put_intervals(struct seq_file *m, const char *name,
 
 static void show_summary(struct seq_file *m, const struct mutastat_snapshot *snapshot)
 {
+	static const char * const pmu_states[] = { "off", "counting", "absent", "busy", "denied" };
 	const struct mutastat_identity *identity = &snapshot->identity;
 	int role;
 
@@ -79,6 +87,7 @@ static void show_summary(struct seq_file *m, const struct mutastat_snapshot *sna
 	put_text_field(m, "clock", snapshot->clock == MUTASTAT_CLOCK_COUNTER ? "counter" :
 									       "monotonic");
 	put_field(m, "cycles_per_second", mutastat_clock.cycles_per_second);
+	put_text_field(m, "pmu", pmu_states[snapshot->pmu]);
 	put_field(m, "cpus", snapshot->cpus);
 	put_field(m, "start_ns", identity->start_ns);
 	put_field(m, "elapsed_ns", identity->elapsed_ns);
@@ -97,7 +106,7 @@ static void show_summary(struct seq_file *m, const struct mutastat_snapshot *sna
 		put_text_field(m, "unavailable", identity->description.blind_reason);
 
 	seq_putc(m, '\n');
-	put_usage_heading(m);
+	put_usage_heading(m, snapshot->pmu);
 	seq_puts(m, " threads\n");
 	for (role = 0; role <= MUTASTAT_ROLE_MAX; role++) {
 		if (snapshot->roles[role].valid) {
@@ -219,6 +228,11 @@ static void show_phases(struct seq_file *m, const struct mutastat_snapshot *snap
 		put_phase(m, &snapshot->phases[i]);
 }
 
+static int put_threads(struct seq_file *m, struct mutastat_watch *watch, mutastat_thread_visitor *put)
+{
+	return min(mutastat_snapshot_threads(watch, &(struct mutastat_thread_cursor){}, put, m), 0);
+}
+
 static int put_thread_phases(const struct mutastat_thread_snapshot *thread, void *arg)
 {
 	const struct mutastat_phase *phase;
@@ -235,7 +249,7 @@ static int put_thread_phases(const struct mutastat_thread_snapshot *thread, void
 static int show_thread_phases(struct seq_file *m, struct mutastat_watch *watch)
 {
 	seq_printf(m, "%7s %10s %14s %14s name\n", "tid", "count", "wall_ns", "cpu_ns");
-	return min(mutastat_snapshot_threads(watch, 0, put_thread_phases, m), 0);
+	return put_threads(m, watch, put_thread_phases);
 }
 
 static int put_thread(const struct mutastat_thread_snapshot *thread, void *arg)
@@ -253,9 +267,9 @@ static int put_thread(const struct mutastat_thread_snapshot *thread, void *arg)
 static int show_threads(struct seq_file *m, struct mutastat_watch *watch)
 {
 	seq_printf(m, "%7s %-8s ", "tid", "state");
-	put_usage_heading(m);
+	put_usage_heading(m, mutastat_counts_update(watch));
 	seq_puts(m, " name\n");
-	return min(mutastat_snapshot_threads(watch, 0, put_thread, m), 0);
+	return put_threads(m, watch, put_thread);
 }
 
 static int show_timeline(struct seq_file *m, struct mutastat_watch *watch)
@@ -318,7 +332,7 @@ static const struct debugfs_view views[] = {
 	{ "thread_phases", .show_watch = show_thread_phases },
 	{ "timeline", .show_watch = show_timeline },
 	{ "distributions", .show_watch = show_distributions },
-	{ "threads", .show_watch = show_threads },
+	{ "threads", .show_watch = show_threads, .bytes_per_thread = 160 },
 };
 
 static int render(struct seq_file *m, const struct mutastat_view_file *file)
@@ -346,7 +360,25 @@ static int view_show(struct seq_file *m, void *unused)
 	/* Again, since the process may have run a setuid program meanwhile. */
 	return mutastat_may_read(m->file, file->watch) ? err : -EACCES;
 }
-DEFINE_SHOW_ATTRIBUTE(view);
+
+/* A buffer that proves too small is doubled and filled all over again, so start near the size. */
+static int view_open(struct inode *inode, struct file *file)
+{
+	struct mutastat_view_file *view = inode->i_private;
+	size_t size = PAGE_SIZE;
+
+	if (view->view->bytes_per_thread && mutastat_may_read(file, view->watch))
+		size += (size_t)view->view->bytes_per_thread * data_race(view->watch->threads.records);
+	return single_open_size(file, view_show, view, size);
+}
+
+static const struct file_operations view_fops = {
+	.owner = THIS_MODULE,
+	.open = view_open,
+	.read = seq_read,
+	.llseek = seq_lseek,
+	.release = single_release,
+};
 
 void mutastat_debugfs_add(struct mutastat_watch *watch)
 {

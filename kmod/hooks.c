@@ -13,6 +13,7 @@
 #include <trace/events/sched.h>
 #include <trace/events/task.h>
 
+#include "counts.h"
 #include "hooks.h"
 #include "slot.h"
 #include "watch.h"
@@ -55,7 +56,7 @@ static __always_inline bool get_cpu_at(struct mutastat_cpu **cpu, struct mutasta
 				       u64 now, bool quick)
 {
 	*cpu = quick ? raw_cpu_ptr(thread->cpus) : mutastat_cpu_at(thread->cpus, now);
-	return !quick || likely(now < (*cpu)->deadline);
+	return !quick || likely(now < (*cpu)->quick_until);
 }
 
 /* Ends the thread's slice or wait, unless that would take a call and it must be quick. */
@@ -104,6 +105,8 @@ static __always_inline bool switch_in(struct mutastat_record *record, u64 now, b
 		if (!get_cpu_at(&cpu, thread, now, quick) ||
 		    !add_length(cpu, LENGTHS_WAITS, thread, now, quick))
 			return false;
+		if (!quick)
+			mutastat_counts_take(cpu, NULL);
 		cpu->lanes[thread->waiting_lane] -= mutastat_step(now);
 		cpu->lanes[thread->running_lane] += mutastat_step(now);
 		data_race(thread->cycles -= now);
@@ -135,6 +138,8 @@ static __always_inline bool switch_out(struct mutastat_record *record, unsigned 
 		if (!get_cpu_at(&cpu, thread, now, quick) ||
 		    !add_length(cpu, LENGTHS_SLICES, thread, now, quick))
 			return false;
+		if (!quick)
+			mutastat_counts_take(cpu, thread);
 		cpu->lanes[LANE_SWITCHES]++;
 		cpu->lanes[thread->running_lane] -= mutastat_step(now);
 		data_race(thread->cycles += now);

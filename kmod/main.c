@@ -6,6 +6,7 @@
  *   roster.c, thread.c, span.c    what each thread is doing, and for whom
  *   client.c, slot.c, phases.c    the library's pages
  *   cells.c, lengths.c            per-CPU counts over time, and histograms
+ *   pmu.c, counts.c               core cycles and instructions, if asked for
  *   meter.c, core/                the worker merges them into totals and curves,
  *   causes.c, series.c, events.c  pauses' causes, the timeline and events
  *   snapshot*.c                   one reading of it all

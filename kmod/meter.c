@@ -94,15 +94,14 @@ void mutastat_meter_schedule(struct mutastat_watch *watch)
 
 static void roles_from_lanes(u64 *roles, const s64 *lanes)
 {
-	s64 gc = 0;
-	int lane;
+	s64 sums[__MUTASTAT_ROLE_MAX] = {};
+	int i;
 
-	for (lane = LANE_GC_IDLE; lane <= LANE_GC_LAST; lane++)
-		gc += lanes[lane];
-	roles[MUTASTAT_ROLE_MUTATOR] = max_t(s64, lanes[LANE_MUTATOR], 0);
-	roles[MUTASTAT_ROLE_GC] = max_t(s64, gc, 0);
-	roles[MUTASTAT_ROLE_JIT] = max_t(s64, lanes[LANE_JIT], 0);
-	roles[MUTASTAT_ROLE_SERVICE] = max_t(s64, lanes[LANE_SERVICE], 0);
+#pragma GCC unroll 16
+	for (i = 0; i < NR_CPU_LANES; i++)
+		sums[mutastat_lane_role(i)] += lanes[i];
+	for (i = 0; i <= MUTASTAT_ROLE_MAX; i++)
+		roles[i] = max_t(s64, sums[i], 0);
 }
 
 static void feed_timeline(struct mutastat_watch *watch)
@@ -269,13 +268,25 @@ static void judge(struct mutastat_watch *watch, u64 until)
 		judge_period(watch, until);
 }
 
-static bool involves_collector(const struct mutastat_meter *meter, const u64 *steps)
+static bool collector_is_active(const struct mutastat_meter *meter)
 {
-	u64 any = meter->curves.in_pause | meter->curves.coarse_quanta;
+	u64 counts = 0;
 	int lane;
 
+#pragma GCC unroll 16
 	for (lane = LANE_GC; lane <= LANE_STALLED; lane++)
-		any |= steps[lane] | (meter->lanes[lane] & GENMASK_ULL(LANE_COUNT_BITS - 1, 0));
+		counts |= meter->lanes[lane];
+	return mutastat_lane_count(counts) || meter->curves.in_pause || meter->curves.coarse_quanta;
+}
+
+static bool collector_steps(const u64 *steps)
+{
+	u64 any = 0;
+	int lane;
+
+#pragma GCC unroll 16
+	for (lane = LANE_GC; lane <= LANE_STALLED; lane++)
+		any |= steps[lane];
 	return any;
 }
 
@@ -290,12 +301,16 @@ static bool merge(struct mutastat_watch *watch, u64 limit)
 	while ((quantum = max(min(next_cell, next_mark), done)) < limit) {
 		u64 blurred_until = watch->cells.blurred_until;
 		u64 steps[NR_LANES] = {};
-		bool alone;
+		bool alone = collector_is_active(meter);
 		int lane;
 
+		/* Quanta that will be one period anyway are taken at once. */
+		if (!alone)
+			quantum = max(quantum + 1, min(min3(next_mark, meter->due, limit),
+						       mutastat_cells_quiet_until(&watch->cells))) - 1;
 		next_cell = mutastat_cells_take(&watch->cells, quantum, steps);
-		alone = next_mark <= quantum || involves_collector(meter, steps) ||
-			blurred_until != watch->cells.blurred_until;
+		alone |= next_mark <= quantum || collector_steps(steps) ||
+			 blurred_until != watch->cells.blurred_until;
 		if ((alone || quantum >= meter->due) && quantum >= blurred_until)
 			judge(watch, quantum);
 #pragma GCC unroll 16

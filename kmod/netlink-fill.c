@@ -41,7 +41,10 @@ static bool put_usage(struct sk_buff *skb, int type, const struct mutastat_usage
 		put_u64(skb, MUTASTAT_A_USAGE_USER_NS, account->user_ns) ||
 		put_u64(skb, MUTASTAT_A_USAGE_SYSTEM_NS, account->system_ns) ||
 		put_u64(skb, MUTASTAT_A_USAGE_WAIT_NS, account->wait_ns) ||
-		put_u64(skb, MUTASTAT_A_USAGE_SWITCHES, account->switches));
+		put_u64(skb, MUTASTAT_A_USAGE_SWITCHES, account->switches) ||
+		(usage->counted &&
+		 (put_u64(skb, MUTASTAT_A_USAGE_CORE_CYCLES, usage->counts.of[PMU_CYCLES]) ||
+		  put_u64(skb, MUTASTAT_A_USAGE_INSTRUCTIONS, usage->counts.of[PMU_INSTRUCTIONS]))));
 }
 
 static bool put_tally(struct sk_buff *skb, int type, const struct mutastat_intervals *intervals)
@@ -213,6 +216,7 @@ static bool put_results(struct sk_buff *skb, const struct mutastat_snapshot *sna
 	full = nla_put_u32(skb, MUTASTAT_A_WATCH_CPUS, snapshot->cpus) ||
 	       nla_put_u32(skb, MUTASTAT_A_WATCH_CLOCK, snapshot->clock) ||
 	       put_u64(skb, MUTASTAT_A_WATCH_CYCLES_PER_SECOND, mutastat_clock.cycles_per_second) ||
+	       (snapshot->pmu && nla_put_u32(skb, MUTASTAT_A_WATCH_PMU_STATE, snapshot->pmu)) ||
 	       put_u64(skb, MUTASTAT_A_WATCH_RESET_NS, snapshot->reset_ns) ||
 	       put_u64(skb, MUTASTAT_A_WATCH_LOST_EVENTS, snapshot->lost_events) ||
 	       put_tally(skb, MUTASTAT_A_WATCH_PAUSES, &snapshot->pauses) ||

@@ -52,7 +52,7 @@ const struct nla_policy mutastat_rule_nl_policy[MUTASTAT_A_RULE_GENERATION + 1] 
 };
 
 /* MUTASTAT_CMD_WATCH_NEW - do */
-const struct nla_policy mutastat_watch_new_nl_policy[MUTASTAT_A_WATCH_EPOCH_NS + 1] = {
+const struct nla_policy mutastat_watch_new_nl_policy[MUTASTAT_A_WATCH_PMU + 1] = {
 	[MUTASTAT_A_WATCH_PID] = { .type = NLA_U32, },
 	[MUTASTAT_A_WATCH_OWNER_FD] = { .type = NLA_U32, },
 	[MUTASTAT_A_WATCH_PINNED] = { .type = NLA_FLAG, },
@@ -67,6 +67,7 @@ const struct nla_policy mutastat_watch_new_nl_policy[MUTASTAT_A_WATCH_EPOCH_NS +
 	[MUTASTAT_A_WATCH_SAMPLE_PERIOD_NS] = { .type = NLA_U64, },
 	[MUTASTAT_A_WATCH_GOAL] = { .type = NLA_U32, },
 	[MUTASTAT_A_WATCH_EPOCH_NS] = { .type = NLA_U64, },
+	[MUTASTAT_A_WATCH_PMU] = { .type = NLA_FLAG, },
 };
 
 /* MUTASTAT_CMD_WATCH_SET - do */
@@ -103,9 +104,10 @@ const struct nla_policy mutastat_watch_del_nl_policy[MUTASTAT_A_WATCH_ID + 1] = 
 };
 
 /* MUTASTAT_CMD_THREAD_GET - do */
-const struct nla_policy mutastat_thread_get_do_nl_policy[MUTASTAT_A_THREAD_TID + 1] = {
+const struct nla_policy mutastat_thread_get_do_nl_policy[MUTASTAT_A_THREAD_BUSIEST + 1] = {
 	[MUTASTAT_A_THREAD_ID] = { .type = NLA_U32, },
 	[MUTASTAT_A_THREAD_TID] = { .type = NLA_U32, },
+	[MUTASTAT_A_THREAD_BUSIEST] = NLA_POLICY_MAX(NLA_U32, 64),
 };
 
 /* MUTASTAT_CMD_COLLECTION_GET - do */
@@ -146,7 +148,7 @@ const struct genl_ops mutastat_nl_ops[11] = {
 		.cmd		= MUTASTAT_CMD_WATCH_NEW,
 		.doit		= mutastat_nl_watch_new_doit,
 		.policy		= mutastat_watch_new_nl_policy,
-		.maxattr	= MUTASTAT_A_WATCH_EPOCH_NS,
+		.maxattr	= MUTASTAT_A_WATCH_PMU,
 	},
 	{
 		.cmd		= MUTASTAT_CMD_WATCH_SET,
@@ -180,7 +182,7 @@ const struct genl_ops mutastat_nl_ops[11] = {
 		.start		= mutastat_nl_thread_get_start,
 		.dumpit		= mutastat_nl_thread_get_dumpit,
 		.policy		= mutastat_thread_get_do_nl_policy,
-		.maxattr	= MUTASTAT_A_THREAD_TID,
+		.maxattr	= MUTASTAT_A_THREAD_BUSIEST,
 	},
 	{
 		.cmd		= MUTASTAT_CMD_COLLECTION_GET,

@@ -17,7 +17,7 @@ extern const struct nla_policy mutastat_operand_nl_policy[MUTASTAT_A_OPERAND_EQU
 extern const struct nla_policy mutastat_probe_nl_policy[MUTASTAT_A_PROBE_CAPPED + 1];
 extern const struct nla_policy mutastat_rule_nl_policy[MUTASTAT_A_RULE_GENERATION + 1];
 
-extern const struct nla_policy mutastat_watch_new_nl_policy[MUTASTAT_A_WATCH_EPOCH_NS + 1];
+extern const struct nla_policy mutastat_watch_new_nl_policy[MUTASTAT_A_WATCH_PMU + 1];
 
 extern const struct nla_policy mutastat_watch_set_nl_policy[MUTASTAT_A_WATCH_EPOCH_NS + 1];
 
@@ -27,7 +27,7 @@ extern const struct nla_policy mutastat_watch_reset_nl_policy[MUTASTAT_A_WATCH_I
 
 extern const struct nla_policy mutastat_watch_del_nl_policy[MUTASTAT_A_WATCH_ID + 1];
 
-extern const struct nla_policy mutastat_thread_get_do_nl_policy[MUTASTAT_A_THREAD_TID + 1];
+extern const struct nla_policy mutastat_thread_get_do_nl_policy[MUTASTAT_A_THREAD_BUSIEST + 1];
 
 extern const struct nla_policy mutastat_collection_get_do_nl_policy[MUTASTAT_A_EVENT_SEQUENCE + 1];
 

@@ -11,7 +11,8 @@ static int start_watch(struct mutastat_watch *watch, struct sk_buff *skb, struct
 	struct sk_buff *reply;
 	int err;
 
-	err = mutastat_nl_configure(watch, info) ?: mutastat_watch_start(watch, info->extack);
+	err = mutastat_nl_configure(watch, info) ?:
+	      mutastat_watch_start(watch, info->attrs[MUTASTAT_A_WATCH_PMU], info->extack);
 	if (err)
 		return err;
 	err = mutastat_nl_add_probes(watch, mutastat_nl_opener(skb), info);
@@ -169,6 +170,7 @@ static int put_matching_thread(const struct mutastat_thread_snapshot *thread, vo
 
 int mutastat_nl_thread_get_doit(struct sk_buff *skb, struct genl_info *info)
 {
+	struct mutastat_thread_cursor cursor = {};
 	struct thread_request request;
 	struct mutastat_watch *watch;
 	int ret = -ENOMEM;
@@ -181,7 +183,7 @@ int mutastat_nl_thread_get_doit(struct sk_buff *skb, struct genl_info *info)
 	request.tid = nla_get_u32(info->attrs[MUTASTAT_A_THREAD_TID]);
 	request.reply = reply_begin(info, NL_THREAD_SIZE);
 	if (request.reply)
-		ret = mutastat_snapshot_threads(watch, 0, put_matching_thread, &request);
+		ret = mutastat_snapshot_threads(watch, &cursor, put_matching_thread, &request);
 	ret = finish_reading(skb, watch, request.reply, ret);
 	if (!ret) {
 		GENL_SET_ERR_MSG(info, "the process has no such thread");
@@ -190,9 +192,19 @@ int mutastat_nl_thread_get_doit(struct sk_buff *skb, struct genl_info *info)
 	return reply_end(request.reply, info, min(ret, 0));
 }
 
+static struct mutastat_thread_cursor *thread_cursor(struct netlink_callback *cb)
+{
+	BUILD_BUG_ON(sizeof(struct mutastat_thread_cursor) > sizeof(cb->ctx));
+	return (void *)cb->ctx;
+}
+
 int mutastat_nl_thread_get_start(struct netlink_callback *cb)
 {
+	struct nlattr **tb = compat_genl_dump_attrs(cb);
+
 	cb->min_dump_alloc = NL_THREAD_SIZE;
+	if (tb && tb[MUTASTAT_A_THREAD_BUSIEST])
+		thread_cursor(cb)->busiest = nla_get_u32(tb[MUTASTAT_A_THREAD_BUSIEST]);
 	return 0;
 }
 
@@ -201,10 +213,7 @@ static int dump_thread(const struct mutastat_thread_snapshot *thread, void *arg)
 	const struct dump *dump = arg;
 	void *header = dump_begin(dump);
 
-	if (!header || dump_end(dump, header, mutastat_nl_put_thread(dump->skb, thread)))
-		return -EMSGSIZE;
-	DUMP_KEY(dump->cb) = thread->serial;
-	return 0;
+	return header ? dump_end(dump, header, mutastat_nl_put_thread(dump->skb, thread)) : -EMSGSIZE;
 }
 
 int mutastat_nl_thread_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
@@ -217,7 +226,7 @@ int mutastat_nl_thread_get_dumpit(struct sk_buff *skb, struct netlink_callback *
 	BUILD_BUG_ON((int)MUTASTAT_A_THREAD_ID != (int)MUTASTAT_A_WATCH_ID);
 	if (IS_ERR(watch))
 		return PTR_ERR(watch);
-	err = mutastat_snapshot_threads(watch, DUMP_KEY(cb), dump_thread, &dump);
+	err = mutastat_snapshot_threads(watch, thread_cursor(cb), dump_thread, &dump);
 	return dump_result(skb, finish_reading(cb->skb, watch, skb, err));
 }
 

@@ -75,7 +75,8 @@ void mutastat_thread_retire(struct mutastat_thread *thread, u64 now)
 }
 
 /* Returns false if the task needs no record after all, or cannot have one. */
-static bool insert(struct mutastat_watch *watch, struct mutastat_thread *thread)
+static bool insert(struct mutastat_watch *watch, struct mutastat_thread *thread,
+		   const struct mutastat_thread *parent)
 {
 	struct mutastat_threads *threads = &watch->threads;
 
@@ -92,7 +93,10 @@ static bool insert(struct mutastat_watch *watch, struct mutastat_thread *thread)
 	/* From here on the hooks see the record. Catch up with what they did not. */
 	smp_mb();
 	data_race(memcpy(thread->comm, thread->record.task->comm, sizeof(thread->comm) - 1));
-	mutastat_thread_apply_rules(thread);
+	if (parent)
+		mutastat_thread_inherit(thread, parent);
+	else
+		mutastat_thread_apply_rules(thread);
 	if (data_race(thread->record.task->flags) & PF_EXITING)
 		mutastat_thread_retire(thread, mutastat_now());
 	return true;
@@ -104,8 +108,12 @@ static void uncharge(struct mutastat_watch *watch, bool final)
 			     sizeof(struct mutastat_thread) + (final ? FINAL_THREAD_BYTES : 0));
 }
 
-/* Gives @task a record, in an unknown state, unless it has one. Called under RCU. */
-static int adopt(struct mutastat_watch *watch, struct task_struct *task)
+/*
+ * Gives @task a record, unless it has one. @parent is the caller's own record if it has
+ * just made @task. Without that, the state is unknown. Called under RCU.
+ */
+static int adopt(struct mutastat_watch *watch, struct task_struct *task,
+		 const struct mutastat_thread *parent)
 {
 	struct mutastat_thread *thread;
 	struct mem_cgroup *outer;
@@ -126,7 +134,7 @@ static int adopt(struct mutastat_watch *watch, struct task_struct *task)
 		return -ENOMEM;
 	}
 
-	mutastat_thread_init(thread, watch, task);
+	mutastat_thread_init(thread, watch, task, parent);
 
 	/*
 	 * A rename holds the task lock from its hook until the name has changed. Where it does
@@ -134,7 +142,7 @@ static int adopt(struct mutastat_watch *watch, struct task_struct *task)
 	 */
 	task_lock(task);
 	raw_spin_lock_irqsave(&watch->lock, flags);
-	inserted = insert(watch, thread);
+	inserted = insert(watch, thread, parent);
 	raw_spin_unlock_irqrestore(&watch->lock, flags);
 	task_unlock(task);
 	if (!inserted) {
@@ -149,7 +157,7 @@ void mutastat_thread_born(struct mutastat_watch *watch, struct task_struct *task
 {
 	unsigned long flags;
 
-	if (!adopt(watch, task))
+	if (!adopt(watch, task, mutastat_thread_find(watch, current)))
 		return;
 	atomic64_inc(&watch->lost_events);
 	raw_spin_lock_irqsave(&watch->lock, flags);
@@ -199,7 +207,7 @@ static int adopt_listed(struct mutastat_watch *watch)
 	compat_for_each_thread(member, task) {
 		if (mutastat_thread_find(watch, task))
 			continue;
-		err = adopt(watch, task);
+		err = adopt(watch, task, NULL);
 		if (err)
 			return err;
 		if (++adopted % ADOPT_BATCH)
@@ -267,7 +275,17 @@ void mutastat_threads_end_span(struct mutastat_watch *watch, unsigned int span)
 /* Brings the roles' accounts up to date. */
 void mutastat_threads_fold(struct mutastat_watch *watch)
 {
-	visit_locked(watch, mutastat_thread_fold);
+	struct mutastat_thread *thread;
+
+	lockdep_assert_held(&watch->mutex);
+	for_each_watched_thread(thread, watch) {
+		if (!mutastat_thread_is_folded(thread)) {
+			raw_spin_lock_irq(&watch->lock);
+			mutastat_thread_fold(thread);
+			raw_spin_unlock_irq(&watch->lock);
+		}
+		cond_resched();
+	}
 }
 
 static void free_thread(struct rcu_head *rcu)
@@ -300,6 +318,8 @@ void mutastat_threads_reap(struct mutastat_watch *watch)
 		mutastat_thread_fold(thread);
 		if (!thread->final) {
 			list_del(&thread->list);
+			if (threads->bookmark == thread)
+				threads->bookmark = NULL;
 			threads->records--;
 		}
 		last = thread->serial == threads->last_to_die;
@@ -343,6 +363,7 @@ void mutastat_threads_free(struct mutastat_watch *watch)
 		cond_resched();
 	}
 	INIT_LIST_HEAD(&watch->threads.list);
+	watch->threads.bookmark = NULL;
 }
 
 void mutastat_threads_init(struct mutastat_threads *threads)

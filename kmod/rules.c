@@ -34,6 +34,13 @@ void mutastat_rules_put(struct mutastat_rules *rules)
 	kvfree(rules);
 }
 
+/* Most patterns differ from a name in their first byte, which spares the call. */
+static bool name_matches(const char *glob, const char *comm)
+{
+	return (*glob == *comm || *glob == '*' || *glob == '?' || *glob == '[' || *glob == '\\') &&
+	       glob_match(glob, comm);
+}
+
 /* The first rule for @task under the name @comm, or MUTASTAT_NO_RULE. */
 unsigned int mutastat_rules_match(const struct mutastat_rules *rules, struct task_struct *task,
 				  const char *comm)
@@ -43,7 +50,7 @@ unsigned int mutastat_rules_match(const struct mutastat_rules *rules, struct tas
 	for (i = 0; rules && i < rules->count; i++) {
 		const struct mutastat_rule *rule = &rules->list[i];
 
-		if (rule->pid ? rule->pid == task_pid(task) : glob_match(rule->glob, comm))
+		if (rule->pid ? rule->pid == task_pid(task) : name_matches(rule->glob, comm))
 			return i;
 	}
 	return MUTASTAT_NO_RULE;

@@ -3,6 +3,7 @@
 #include <linux/pid_namespace.h>
 #include <linux/slab.h>
 
+#include "counts.h"
 #include "phases.h"
 #include "snapshot.h"
 
@@ -51,12 +52,18 @@ void mutastat_identify(struct mutastat_watch *watch, struct mutastat_identity *i
 	mutex_unlock(&watch->mutex);
 }
 
-static void read_roles(struct mutastat_watch *watch, struct mutastat_usage *roles, u32 blind)
+static void read_roles(struct mutastat_watch *watch, struct mutastat_snapshot *snapshot)
 {
+	struct mutastat_counts counts[__MUTASTAT_ROLE_MAX] = {};
+	u32 blind = snapshot->identity.description.blind;
+	struct mutastat_usage *roles = snapshot->roles;
 	u64 cycles[__MUTASTAT_ROLE_MAX];
 	int role;
 
 	mutastat_meter_cycles(watch, cycles);
+	snapshot->pmu = mutastat_counts_update(watch);
+	if (snapshot->pmu == MUTASTAT_PMU_COUNTING)
+		mutastat_counts_by_role(watch, counts);
 	mutastat_threads_fold(watch);
 	raw_spin_lock_irq(&watch->lock);
 	for (role = 0; role <= MUTASTAT_ROLE_MAX; role++) {
@@ -67,6 +74,8 @@ static void read_roles(struct mutastat_watch *watch, struct mutastat_usage *role
 		roles[role].cycles = cycles[role];
 		roles[role].cpu_ns = mutastat_cycles_to_ns(cycles[role]);
 		roles[role].account = watch->threads.accounts[role];
+		roles[role].counted = snapshot->pmu == MUTASTAT_PMU_COUNTING;
+		roles[role].counts = counts[role];
 	}
 	raw_spin_unlock_irq(&watch->lock);
 }
@@ -83,21 +92,15 @@ static struct mutastat_intervals intervals_of(const struct mutastat_histogram *f
 	};
 }
 
-/* Only a phase that never ran has a time of 0. */
-static u64 nonzero_ns(u64 cycles)
-{
-	return mutastat_cycles_to_ns(cycles) ?: !!cycles;
-}
-
-static struct mutastat_phase phase_of(const struct mutastat_span *span,
-				      const struct mutastat_phase_counters *counters)
+struct mutastat_phase mutastat_phase_of(const struct mutastat_span *span,
+					const struct mutastat_phase_counters *counters)
 {
 	return (struct mutastat_phase){
 		.span = span,
 		.count = READ_ONCE(counters->count),
-		.wall_ns = nonzero_ns(READ_ONCE(counters->wall)),
+		.wall_ns = mutastat_nonzero_ns(READ_ONCE(counters->wall)),
 		.cpu_ns = mutastat_cycles_to_ns(READ_ONCE(counters->cpu)),
-		.max_ns = nonzero_ns(READ_ONCE(counters->max)),
+		.max_ns = mutastat_nonzero_ns(READ_ONCE(counters->max)),
 	};
 }
 
@@ -118,7 +121,7 @@ static void read_spans(struct mutastat_watch *watch, struct mutastat_snapshot *s
 	snapshot->stalls = intervals_of(&spans->stalls, 0, !(blind & MUTASTAT_BLIND_STALLS));
 	snapshot->collection_pauses = spans->collection_pauses;
 	for (i = 0; i < spans->count; i++)
-		snapshot->phases[i] = phase_of(&spans->table[i], &spans->phases[i]);
+		snapshot->phases[i] = mutastat_phase_of(&spans->table[i], &spans->phases[i]);
 	snapshot->nr_phases = i;
 	raw_spin_unlock_irq(&watch->lock);
 }
@@ -278,7 +281,7 @@ struct mutastat_snapshot *mutastat_snapshot_take(struct mutastat_watch *watch)
 	/* Early, so that a snapshot that says the process has exited has all of it. */
 	now = identify(watch, &snapshot->identity);
 	mutastat_meter_flush(watch);
-	read_roles(watch, snapshot->roles, snapshot->identity.description.blind);
+	read_roles(watch, snapshot);
 	read_spans(watch, snapshot);
 	read_curves(watch, snapshot, &now);
 	read_history(watch, snapshot);
@@ -297,88 +300,4 @@ void mutastat_snapshot_free(struct mutastat_snapshot *snapshot)
 		return;
 	mutastat_rules_put(snapshot->rules);
 	kvfree(snapshot);
-}
-
-/* Returns false for a thread that is gone. */
-static bool read_thread(struct mutastat_thread *thread, struct mutastat_thread_snapshot *out)
-{
-	struct mutastat_watch *watch = thread->watch;
-	u8 state = data_race(READ_ONCE(thread->record.state));
-
-	out->serial = thread->serial;
-	out->tid = task_pid_vnr(thread->record.task);
-	out->state = state == THREAD_UNKNOWN ? THREAD_SLEEPING : state;
-	out->usage.valid = true;
-	out->usage.threads = 1;
-	mutastat_thread_account(thread, &out->usage.account);
-
-	raw_spin_lock_irq(&watch->lock);
-	memcpy(out->comm, thread->comm, sizeof(out->comm));
-	if (thread->final) {
-		out->state = MUTASTAT_THREAD_STATE_EXITED;
-		out->tid = task_active_pid_ns(current) == watch->owner_ns ? thread->tid : 0;
-	} else if (state == THREAD_DEAD) {
-		out->tid = 0;
-	}
-	out->generation = thread->generation;
-	out->rule = thread->rule;
-	out->usage.role = thread->role;
-	out->usage.cycles = mutastat_thread_cycles(thread, mutastat_now());
-	raw_spin_unlock_irq(&watch->lock);
-	out->usage.cpu_ns = mutastat_cycles_to_ns(out->usage.cycles);
-	return out->tid;
-}
-
-static void read_thread_phases(struct mutastat_client *client, const struct task_struct *task,
-			       struct mutastat_thread_snapshot *out)
-{
-	const struct mutastat_phase_slot *slot = client ? mutastat_phases_of(client, task) : NULL;
-	unsigned int i, count;
-	u64 longest_span;
-
-	out->nr_phases = 0;
-	out->longest_phase = NULL;
-	if (!slot)
-		return;
-	/* Pairs with mutastat_span_intern(). */
-	count = smp_load_acquire(&client->nr_spans);
-	longest_span = READ_ONCE(slot->longest_span);
-	out->longest_ns = nonzero_ns(READ_ONCE(slot->longest));
-	for (i = 0; i < count; i++) {
-		struct mutastat_phase phase = phase_of(&client->spans[i], &slot->spans[i]);
-
-		phase.max_ns = 0;
-		if (phase.wall_ns)
-			out->phases[out->nr_phases++] = phase;
-		if (i == longest_span && out->longest_ns)
-			out->longest_phase = client->spans[i].name;
-	}
-}
-
-/* Visits the live threads whose serial is past @after, until @visit returns nonzero. */
-int mutastat_snapshot_threads(struct mutastat_watch *watch, u64 after,
-			      mutastat_thread_visitor *visit, void *arg)
-{
-	struct mutastat_thread_snapshot *snapshot = kzalloc(sizeof(*snapshot), GFP_KERNEL);
-	struct mutastat_client *client;
-	struct mutastat_thread *thread;
-	int ret = 0;
-
-	if (!snapshot)
-		return -ENOMEM;
-	client = mutastat_client_get(watch->pid, NULL);
-	mutex_lock(&watch->mutex);
-	for_each_watched_thread(thread, watch) {
-		if (thread->serial <= after || !read_thread(thread, snapshot))
-			continue;
-		read_thread_phases(client, thread->record.task, snapshot);
-		ret = visit(snapshot, arg);
-		if (ret)
-			break;
-		cond_resched();
-	}
-	mutex_unlock(&watch->mutex);
-	mutastat_client_put(client);
-	kfree(snapshot);
-	return ret;
 }

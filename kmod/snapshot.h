@@ -11,6 +11,8 @@ struct mutastat_usage {
 	u64 cycles;
 	u64 cpu_ns;
 	struct mutastat_account account;
+	bool counted;
+	struct mutastat_counts counts;
 };
 
 struct mutastat_intervals {
@@ -47,6 +49,7 @@ struct mutastat_snapshot {
 	u32 cpus;
 	u64 reset_ns;
 	enum mutastat_clock clock;
+	enum mutastat_pmu pmu;
 	u64 lost_events;
 	struct mutastat_usage roles[__MUTASTAT_ROLE_MAX];
 	struct mutastat_intervals pauses, stalls;
@@ -73,8 +76,15 @@ struct mutastat_snapshot {
 	struct mutastat_phase phases[NR_SPANS];
 };
 
+/* Where a walk over the threads has got to. Zeroed, it begins one over them all. */
+struct mutastat_thread_cursor {
+	u64 serial;		/* of the last one visited */
+	u32 busiest;		/* if set, only about this many are wanted */
+	u32 ties;		/* those with just @least_cycles that are still wanted */
+	u64 least_cycles;
+};
+
 struct mutastat_thread_snapshot {
-	u64 serial;
 	pid_t tid;
 	char comm[TASK_COMM_LEN];
 	u8 state;
@@ -108,6 +118,14 @@ struct mutastat_distribution {
 	struct mutastat_histogram scratch;
 };
 
+/* Only a phase that never ran has a time of 0. */
+static inline u64 mutastat_nonzero_ns(u64 cycles)
+{
+	return mutastat_cycles_to_ns(cycles) ?: !!cycles;
+}
+
+struct mutastat_phase mutastat_phase_of(const struct mutastat_span *span,
+					const struct mutastat_phase_counters *counters);
 struct mutastat_timeline_snapshot *mutastat_snapshot_timeline(struct mutastat_watch *watch,
 							      const struct file *opener);
 void mutastat_snapshot_timeline_free(struct mutastat_timeline_snapshot *snapshot);
@@ -125,7 +143,7 @@ int mutastat_snapshot_collections(struct mutastat_watch *watch, u64 first,
 void mutastat_identify(struct mutastat_watch *watch, struct mutastat_identity *identity);
 struct mutastat_snapshot *mutastat_snapshot_take(struct mutastat_watch *watch);
 void mutastat_snapshot_free(struct mutastat_snapshot *snapshot);
-int mutastat_snapshot_threads(struct mutastat_watch *watch, u64 after,
+int mutastat_snapshot_threads(struct mutastat_watch *watch, struct mutastat_thread_cursor *cursor,
 			      mutastat_thread_visitor *visit, void *arg);
 
 #endif

@@ -13,6 +13,7 @@
 #define MARKS_PER_PAUSE 3
 /* For the thread that began a pause which another ends. Interrupts are off meanwhile. */
 #define MAX_HOLDERS_SEARCHED 1024
+#define EVENT_BATCH_NS (50 * NSEC_PER_MSEC)
 
 void mutastat_spans_init(struct mutastat_spans *spans)
 {
@@ -94,14 +95,25 @@ struct mutastat_activity mutastat_spans_activity(const struct mutastat_open_span
 	return doing;
 }
 
+/* A follower hears of a lone pause at once, and of frequent ones in batches that fit its ring. */
+static bool is_urgent(struct mutastat_watch *watch, u64 now)
+{
+	struct mutastat_spans *spans = &watch->spans;
+	unsigned int used = mutastat_marks_used(&spans->marks);
+
+	if (!mutastat_events_wanted(&watch->events))
+		return used >= NR_MARKS / 4;
+	if (used < NR_EVENTS / 4 && mutastat_cycles_to_ns(now - spans->hurried) < EVENT_BATCH_NS)
+		return false;
+	spans->hurried = now;
+	return true;
+}
+
 static void mark(struct mutastat_watch *watch, const struct mutastat_mark *mark)
 {
-	struct mutastat_marks *marks = &watch->spans.marks;
-
-	mutastat_marks_put(marks, mark);
+	mutastat_marks_put(&watch->spans.marks, mark);
 	/* Not as a pause begins, or the worker would make it longer. */
-	if (mark->type >= MARK_PAUSE_END && (mutastat_marks_used(marks) >= NR_MARKS / 4 ||
-					     mutastat_events_wanted(&watch->events)))
+	if (mark->type >= MARK_PAUSE_END && is_urgent(watch, mark->time))
 		mutastat_cells_hurry(&watch->cells);
 }
 

@@ -65,6 +65,7 @@ struct mutastat_spans {
 	u64 next_collection_id;
 	u8 collection_kind;	/* of the one in progress */
 	u64 throttled_ns;	/* the cgroup's figure at the latest edge of a pause */
+	u64 hurried;	/* when the worker was last run for a follower's sake */
 	struct mutastat_marks marks;
 };
 

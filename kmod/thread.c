@@ -7,6 +7,7 @@
 #include <linux/sched/cputime.h>
 #include <linux/smp.h>
 
+#include "counts.h"
 #include "slot.h"
 #include "watch.h"
 
@@ -75,6 +76,16 @@ void mutastat_thread_fold(struct mutastat_thread *thread)
 	thread->folded = now;
 }
 
+/* Whether it has slept since it was last folded. A wrong yes only puts that off. */
+bool mutastat_thread_is_folded(const struct mutastat_thread *thread)
+{
+	const struct task_struct *task = thread->record.task;
+
+	return data_race(thread->record.state != THREAD_RUNNING &&
+			 task->se.sum_exec_runtime == thread->folded.runtime_ns &&
+			 task->nvcsw + task->nivcsw == thread->folded.switches);
+}
+
 /* Returns whether the thread needs the pausing lane, which the fast paths know nothing of. */
 static bool choose_lanes(struct mutastat_thread *thread, enum mutastat_state state)
 {
@@ -132,8 +143,12 @@ static bool move(struct mutastat_thread *thread, enum mutastat_state state, u64 
 	bool slow;
 
 	lockdep_assert_held(&thread->watch->lock);
-	if (thread->record.state == THREAD_RUNNING)
+	if (thread->record.state == THREAD_RUNNING) {
 		cycles += now;
+		mutastat_counts_take(cpu, thread);
+	} else if (state == THREAD_RUNNING) {
+		mutastat_counts_take(cpu, NULL);
+	}
 	WRITE_ONCE(thread->cycles, state == THREAD_RUNNING ? cycles - now : cycles);
 
 	if (state != thread->record.state)
@@ -225,27 +240,56 @@ static bool set_role(struct mutastat_thread *thread, u8 role, u8 generation)
 	return true;
 }
 
+static bool take_rule(struct mutastat_thread *thread, unsigned int rule)
+{
+	const struct mutastat_rules *rules = thread->watch->rules;
+
+	thread->rule = rule;
+	if (rule == MUTASTAT_NO_RULE)
+		return set_role(thread, MUTASTAT_ROLE_MUTATOR, MUTASTAT_GENERATION_GLOBAL);
+	return set_role(thread, rules->list[rule].role, rules->list[rule].generation);
+}
+
+/* This runs at birth, and again at exec, which can change the id. */
+static void note_tid(struct mutastat_thread *thread)
+{
+	thread->tid = task_pid_nr_ns(thread->record.task, thread->watch->owner_ns) ?: thread->tid;
+}
+
 /* Returns whether the role changed. */
 bool mutastat_thread_apply_rules(struct mutastat_thread *thread)
 {
-	const struct mutastat_rules *rules = thread->watch->rules;
 	u32 own_role;
 
 	lockdep_assert_held(&thread->watch->lock);
 	if (READ_ONCE(thread->record.state) == THREAD_DEAD)
 		return false;
-	/* This runs at birth, and again at exec, which can change the id. */
-	thread->tid = task_pid_nr_ns(thread->record.task, thread->watch->owner_ns) ?: thread->tid;
+	note_tid(thread);
 	own_role = mutastat_slot_role(thread->record.task);
 	if (own_role) {
 		thread->rule = MUTASTAT_OWN_RULE;
 		return set_role(thread, own_role & U8_MAX, own_role >> 8 & U8_MAX);
 	}
-	thread->rule = mutastat_rules_match(rules, thread->record.task, thread->comm);
-	if (thread->rule == MUTASTAT_NO_RULE)
-		return set_role(thread, MUTASTAT_ROLE_MUTATOR, MUTASTAT_GENERATION_GLOBAL);
-	return set_role(thread, rules->list[thread->rule].role,
-			rules->list[thread->rule].generation);
+	return take_rule(thread, mutastat_rules_match(thread->watch->rules, thread->record.task,
+						      thread->comm));
+}
+
+/*
+ * The same for a thread that @parent has just made. It has its parent's name, so if
+ * that matched no rule the search is spared. Rules that are being replaced reach it
+ * after its parent, since it is later in the list.
+ */
+void mutastat_thread_inherit(struct mutastat_thread *thread, const struct mutastat_thread *parent)
+{
+	if (parent->rule == MUTASTAT_NO_RULE && !strcmp(parent->comm, thread->comm)) {
+		note_tid(thread);
+		take_rule(thread, MUTASTAT_NO_RULE);
+	} else {
+		mutastat_thread_apply_rules(thread);
+	}
+	/* No hook can run for it until its parent wakes it, and then the fast paths will do. */
+	WRITE_ONCE(thread->record.slow, choose_lanes(thread, THREAD_SLEEPING));
+	WRITE_ONCE(thread->record.state, THREAD_SLEEPING);
 }
 
 /* @task has chosen a role, or is about to have the name @comm. Called under RCU. */
@@ -279,15 +323,17 @@ void mutastat_thread_settle_running(void)
 	on_each_cpu(settle_current, NULL, true);
 }
 
-/* @thread is zeroed. */
+/* @thread is zeroed, as is the account of a task that @is_new. */
 void mutastat_thread_init(struct mutastat_thread *thread, struct mutastat_watch *watch,
-			  struct task_struct *task)
+			  struct task_struct *task, bool is_new)
 {
 	thread->record.task = task;
 	thread->watch = watch;
 	thread->cpus = watch->cells.cpus;
 	thread->record.state = THREAD_UNKNOWN;
 	thread->record.slow = true;
+	if (is_new)
+		return;
 	read_account(thread, &thread->first);
 	thread->folded = thread->first;
 }

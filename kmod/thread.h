@@ -32,6 +32,7 @@ struct mutastat_thread {
 	u8 waiting_lane;
 	bool in_stalled_lane;
 	bool in_pausing_lane;
+	struct mutastat_counts counts;
 
 	/* Under the watch's lock. */
 	u8 role;
@@ -57,6 +58,7 @@ struct mutastat_thread {
 struct mutastat_threads {
 	struct list_head list;	/* in order of serial; adding takes the lock, removal the mutex too */
 	struct llist_head dead;
+	struct mutastat_thread *bookmark;	/* where the last reader stopped; under the mutex */
 	/* Under the watch's lock. */
 	u64 last_serial;
 	u64 last_to_die;
@@ -92,10 +94,12 @@ static inline void mutastat_threads_count_in(struct mutastat_threads *threads, u
 
 /* thread.c */
 void mutastat_thread_init(struct mutastat_thread *thread, struct mutastat_watch *watch,
-			  struct task_struct *task);
+			  struct task_struct *task, bool is_new);
 void mutastat_thread_seed(struct mutastat_thread *thread);
 void mutastat_thread_fold(struct mutastat_thread *thread);
+bool mutastat_thread_is_folded(const struct mutastat_thread *thread);
 bool mutastat_thread_apply_rules(struct mutastat_thread *thread);
+void mutastat_thread_inherit(struct mutastat_thread *thread, const struct mutastat_thread *parent);
 void mutastat_thread_settle_running(void);
 void mutastat_thread_poke_init(void);
 struct mutastat_thread *mutastat_thread_find(const struct mutastat_watch *watch,

@@ -16,6 +16,7 @@
 #include <linux/vmalloc.h>
 #include <linux/xarray.h>
 
+#include "counts.h"
 #include "hooks.h"
 #include "phases.h"
 #include "watch.h"
@@ -42,6 +43,7 @@ static const struct mutastat_window_list default_windows = {
 static void unhook(struct mutastat_watch *watch)
 {
 	mutastat_probes_close(&watch->probes);
+	mutastat_counts_stop(watch);
 	if (atomic_xchg(&watch->hooked, 0))
 		mutastat_hooks_put();
 }
@@ -323,13 +325,15 @@ static void dismantle(struct mutastat_watch *watch)
 }
 
 /* Starts measuring, and gives the watch its id. It then lasts until it is deleted. */
-int mutastat_watch_start(struct mutastat_watch *watch, struct netlink_ext_ack *extack)
+int mutastat_watch_start(struct mutastat_watch *watch, bool pmu, struct netlink_ext_ack *extack)
 {
 	int err = mutastat_hooks_get();
 
 	if (err)
 		return err;
 	atomic_set(&watch->hooked, 1);
+	if (pmu)
+		mutastat_counts_start(watch);
 
 	mutex_lock(&watch->mutex);
 	err = attach(watch, extack);

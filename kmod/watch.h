@@ -41,6 +41,7 @@ struct mutastat_watch {
 	struct pid_namespace *owner_ns;	/* the process is in it, so @pid keeps it */
 	bool privileged;
 	bool own;		/* the process started it through the library */
+	enum mutastat_pmu pmu;
 	struct mutastat_user *user;
 	struct mem_cgroup *memcg;
 	struct mutastat_debugfs debugfs;
@@ -49,6 +50,7 @@ struct mutastat_watch {
 	struct kref refs;
 	struct rcu_work teardown;
 	atomic_t hooked;
+	atomic_t holds_pmu;
 	atomic64_t lost_events;
 	struct mutastat_cells cells;
 	struct mutastat_probes probes;
@@ -90,7 +92,7 @@ static inline u32 mutastat_watch_blind(const struct mutastat_watch *watch)
 
 struct mutastat_watch *mutastat_watch_alloc(const struct file *opener, pid_t nr,
 					    struct netlink_ext_ack *extack);
-int mutastat_watch_start(struct mutastat_watch *watch, struct netlink_ext_ack *extack);
+int mutastat_watch_start(struct mutastat_watch *watch, bool pmu, struct netlink_ext_ack *extack);
 void mutastat_watch_delete(struct mutastat_watch *watch);
 void mutastat_watch_put(struct mutastat_watch *watch);
 struct mutastat_watch *mutastat_watch_get(u32 id);

@@ -20,6 +20,7 @@ definitions:
   - { name: max-own-series, type: const, value: 8 }
   - { name: bins, type: const, value: 1000 }
   - { name: max-cpus, type: const, value: 8192 }
+  - { name: max-busiest, type: const, value: 64 }
   - { name: max-name-len, type: const, value: 63 }
   - { name: max-text-len, type: const, value: 255 }
   -
@@ -112,6 +113,20 @@ definitions:
     type: enum
     entries: [ counter, monotonic ]
   -
+    name: pmu
+    type: enum
+    entries:
+      - name: "off"
+        doc: The watch did not ask for the core's counters.
+      - name: counting
+        doc: Each usage has core-cycles and instructions.
+      - name: absent
+        doc: Some CPU cannot count them.
+      - name: busy
+        doc: Some CPU had no counters to spare, at the start or later.
+      - name: denied
+        doc: They take CAP_PERFMON.
+  -
     name: thread-state
     type: enum
     entries: [ sleeping, waiting, running, exited ]
@@ -182,8 +197,8 @@ attribute-sets:
   -
     name: usage
     doc: |
-      CPU used. cycles and cpu-ns are the module's, and follow spans. The rest
-      is the kernel's own accounting, which follows only the thread's role.
+      CPU used. cycles, cpu-ns, core-cycles and instructions follow spans. The
+      rest is the kernel's own accounting, which follows only the thread's role.
     attributes:
       - { name: pad, type: pad }
       - { name: role, type: u32, enum: role }
@@ -195,6 +210,8 @@ attribute-sets:
       - { name: system-ns, type: u64 }
       - { name: wait-ns, type: u64 }
       - { name: switches, type: u64 }
+      - { name: core-cycles, type: u64, doc: "From the PMU, as is the next." }
+      - { name: instructions, type: u64 }
   -
     name: tally
     doc: Finished intervals. The maximum is since the last reset.
@@ -437,6 +454,8 @@ attribute-sets:
       - name: timeline
         type: flag
         doc: Also make events of the timeline's folds and completed bins.
+      - { name: pmu, type: flag, doc: Also count core cycles and instructions. }
+      - { name: pmu-state, type: u32, enum: pmu, doc: Left out if it is off. }
   -
     name: thread
     attributes:
@@ -452,6 +471,12 @@ attribute-sets:
       - { name: phase, type: nest, nested-attributes: phase, multi-attr: true }
       - { name: longest-phase, type: string }
       - { name: longest-ns, type: u64, doc: Its longest increment of any span. }
+      - name: busiest
+        type: u32
+        checks: { max: 64 }
+        doc: |
+          Narrows a dump to this many with the most cycles, and any that catch up
+          with them meanwhile. They are not sorted.
 
 operations:
   list:
@@ -463,8 +488,7 @@ operations:
         request:
           attributes: [ pid, owner-fd, pinned, profile, label, blind,
                         blind-reason, cpus, window-ns, rule, probe,
-                        sample-period-ns, goal,
-                        epoch-ns ]
+                        sample-period-ns, goal, epoch-ns, pmu ]
         reply:
           attributes: [ id ]
     -
@@ -493,7 +517,8 @@ operations:
                         final-pause-ns, stalls, mmu, phase, self-reported,
                         longest-pause, all-pauses, quota-ns, quota-period-ns,
                         throttled-ns, quantum-ns, sample-period-ns, goal,
-                        collections, last-collection, last-sample, epoch-ns ]
+                        collections, last-collection, last-sample, epoch-ns,
+                        pmu-state ]
       dump:
         pre: mutastat-nl-watch-get-start
         request:
@@ -521,14 +546,14 @@ operations:
       attribute-set: thread
       do:
         request:
-          attributes: [ id, tid ]
+          attributes: [ id, tid, busiest ]
         reply: &thread-reply
           attributes: [ tid, comm, state, generation, rule, usage,
                         self-reported, phase, longest-phase, longest-ns ]
       dump:
         pre: mutastat-nl-thread-get-start
         request:
-          attributes: [ id ]
+          attributes: [ id, busiest ]
         reply: *thread-reply
     -
       name: collection-get
