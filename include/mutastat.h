@@ -201,10 +201,27 @@ __attribute__((__cold__)) uint64_t mutastat_thread_cycles_slow(void);
 
 #define MUTASTAT_ALWAYS_INLINE extern inline __attribute__((__gnu_inline__, __always_inline__))
 
+#if defined(__x86_64__) || defined(__aarch64__)
+#define MUTASTAT_HAS_COUNTER
+/* Nothing is read ahead across a switch, so the thread's own clock needs no further barrier. */
+MUTASTAT_ALWAYS_INLINE uint64_t mutastat_fast_counter(void)
+{
+#ifdef __x86_64__
+	return __builtin_ia32_rdtsc();
+#else
+	uint64_t counter;
+
+	/* Without the barrier the counter can be read far ahead of what is being timed. */
+	__asm__ __volatile__("isb; mrs %0, cntvct_el0" : "=r" (counter) : : "memory");
+	return counter;
+#endif
+}
+#endif
+
 /* Reads the counter and the thread's cycles at one instant, or returns 0. */
 MUTASTAT_ALWAYS_INLINE int mutastat_fast_read(uint64_t *counter, uint64_t *cycles)
 {
-#ifdef __x86_64__
+#ifdef MUTASTAT_HAS_COUNTER
 	const int64_t *slot;
 	int64_t offset;
 
@@ -214,7 +231,7 @@ MUTASTAT_ALWAYS_INLINE int mutastat_fast_read(uint64_t *counter, uint64_t *cycle
 	/* The offset changes at every switch, so it is its own sequence count. */
 	do {
 		offset = __atomic_load_n(slot, __ATOMIC_ACQUIRE);
-		*counter = __builtin_ia32_rdtsc();
+		*counter = mutastat_fast_counter();
 	} while (__builtin_expect(offset != __atomic_load_n(slot, __ATOMIC_ACQUIRE), 0));
 	*cycles = *counter + (uint64_t)offset;
 	/* A vfork() child sees the slot of its sleeping parent. */

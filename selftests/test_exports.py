@@ -43,7 +43,8 @@ def check_summary(report):
         assert fields[key] == [str(word) for name in ("count", "total_ns", "max_ns")
                                for word in (name, report[key][name])], key
     for role, usage in report["roles"].items():
-        assert dict(zip(fields["role"], map(int, fields[role]))) == usage, role
+        known = {key: value for key, value in usage.items() if value is not None}
+        assert dict(zip(fields["role"], map(int, fields[role]))) == known, role
 
 
 def check_mmu(report):

@@ -1,18 +1,31 @@
 # SPDX-License-Identifier: GPL-2.0
-# usage: make O=DIR [PREFIX=] [DESTDIR=] all|library|install|tidy
+# usage: make O=DIR [PREFIX=] [LIBDIR=] [DESTDIR=] [CROSS_COMPILE=] [SYSROOT=]
+#	      all|library|install|uninstall|tidy
 
 O	?= $(abspath ../build/user)
 PREFIX	?= /usr/local
+LIBDIR	?= $(PREFIX)/lib
+# Holds udev/ and systemd/.
+SYSTEM_DIR ?= $(PREFIX)/lib
 CFLAGS	?= -O2 -g -fstack-protector-strong -D_FORTIFY_SOURCE=2
+
+ifdef CROSS_COMPILE
+override CC := $(CROSS_COMPILE)gcc $(SYSROOT:%=--sysroot=%)
+AR	:= $(CROSS_COMPILE)ar
+endif
+MACHINE	:= $(shell $(CC) -dumpmachine)
+PKG_CONFIG ?= $(if $(SYSROOT),PKG_CONFIG_SYSROOT_DIR=$(SYSROOT) \
+		PKG_CONFIG_LIBDIR=$(SYSROOT)/usr/lib/$(MACHINE)/pkgconfig) pkg-config
+PROCESSOR := $(patsubst aarch64,arm64,$(firstword $(subst -, ,$(MACHINE))))
 
 PACKAGES := libnl-genl-3.0 libelf json-c inih ncursesw
 # Loaded only when needed, so not linked.
 HEADER_PACKAGES := capstone libmicrohttpd
-FLAGS	:= -std=gnu11 -Wall -Wextra -Werror -D_GNU_SOURCE -I../include -I../include/uapi -I../kmod \
-	   $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES) $(HEADER_PACKAGES)))
-LIBS	:= $(shell pkg-config --libs $(PACKAGES))
+FLAGS	:= -std=gnu11 -Wall -Wextra -Werror -D_GNU_SOURCE -Icli -I../include -I../include/uapi -I../kmod \
+	   $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES) $(HEADER_PACKAGES)))
+LIBS	:= $(shell $(PKG_CONFIG) --libs $(PACKAGES))
 
-SOURCES	 := $(wildcard cli/*.c lib/*.c examples/*.c)
+SOURCES	 := $(wildcard cli/*.c cli/*/*.c lib/*.c examples/*.c) cli/runtime/arch/$(PROCESSOR).c
 OBJECTS	 := $(SOURCES:%.c=$(O)/%.o)
 EXAMPLES := $(patsubst %.c,$(O)/%,$(filter examples/%,$(SOURCES)))
 PROFILES := $(wildcard profiles/*.ini)
@@ -25,16 +38,25 @@ LIBRARY_OBJECTS := $(filter-out %/preload.o,$(filter $(O)/lib/%,$(OBJECTS)))
 LIBRARIES := $(addprefix $(O)/lib/,libmutastat.a $(SONAME) libmutastat-preload.so)
 LIBRARY_PAGES := $(wildcard ../Documentation/man/*.3)
 ROOT	:= $(DESTDIR)$(PREFIX)
+COMPLETION := $(ROOT)/share/bash-completion/completions/mutastat
+PKG_FILE := $(DESTDIR)$(LIBDIR)/pkgconfig/mutastat.pc
+RULE	:= $(DESTDIR)$(SYSTEM_DIR)/udev/rules.d/60-mutastat.rules
+UNIT	:= $(DESTDIR)$(SYSTEM_DIR)/systemd/system/mutastat-serve.service
 # Elsewhere the loader would find the library only through its cache, if at all.
 ifneq ($(PREFIX),/usr)
 RPATH	:= -Wl,-rpath,$${libdir}
 endif
 
+# $(call install-filled,TEMPLATE,FILE)
+install-filled = sed 's|@PREFIX@|$(PREFIX)|; s|@LIBDIR@|$(LIBDIR:$(PREFIX)/%=$${prefix}/%)|' $(1) | \
+	sed 's|@ABI@|$(ABI)|; s|@RPATH@|$(RPATH)|' | install -D -m 644 /dev/stdin $(2)
+refresh-loader = $(if $(DESTDIR),,[ "$$(id -u)" != 0 ] || /sbin/ldconfig)
+
 # nodelete: threads keep a destructor in the library. now: no lazy binding in a signal handler.
 link-shared = $(CC) $(CFLAGS) $(LDFLAGS) -shared -pthread -Wl,-z,nodelete,-z,now,-z,defs \
 	-Wl,-Bsymbolic-functions,-soname,$(@F),--version-script,$(filter %.map,$^) $(filter %.o,$^) -o $@
 
-.PHONY: all library install tidy $(SOURCES:%=tidy-%)
+.PHONY: all library install uninstall tidy $(SOURCES:%=tidy-%)
 
 all: $(O)/bin/mutastat $(PROFILES:profiles/%=$(O)/$(PROFILE_DIR)/%) library
 
@@ -80,10 +102,13 @@ install: all
 	install -D -m 644 -t $(ROOT)/share/man/man1 ../Documentation/man/mutastat.1
 	install -D -m 644 -t $(ROOT)/include ../include/mutastat.h
 	install -D -m 644 -t $(ROOT)/include/linux ../include/uapi/linux/*.h
-	install -D -m 644 -t $(ROOT)/lib $(LIBRARIES)
-	ln -sf $(SONAME) $(ROOT)/lib/libmutastat.so
-	sed 's|@PREFIX@|$(PREFIX)|; s|@ABI@|$(ABI)|; s|@RPATH@|$(RPATH)|' lib/mutastat.pc.in | \
-		install -D -m 644 /dev/stdin $(ROOT)/lib/pkgconfig/mutastat.pc
+	install -D -m 644 -t $(DESTDIR)$(LIBDIR) $(O)/lib/libmutastat.a $(O)/lib/$(SONAME)
+	ln -sf $(SONAME) $(DESTDIR)$(LIBDIR)/libmutastat.so
+	install -D -m 644 -t $(ROOT)/lib $(O)/lib/libmutastat-preload.so
+	install -D -m 644 system/completion.sh $(COMPLETION)
+	install -D -m 644 system/$(notdir $(RULE)) $(RULE)
+	$(call install-filled,system/$(notdir $(UNIT)).in,$(UNIT))
+	$(call install-filled,lib/mutastat.pc.in,$(PKG_FILE))
 # Every other call in a page's NAME section gets a link to it.
 	for page in $(LIBRARY_PAGES); do \
 		install -D -m 644 -t $(ROOT)/share/man/man3 $$page || exit; \
@@ -91,11 +116,19 @@ install: all
 			[ $$call.3 = $${page##*/} ] || ln -sf $${page##*/} $(ROOT)/share/man/man3/$$call.3; \
 		done; \
 	done
-	$(if $(DESTDIR),,[ "$$(id -u)" != 0 ] || /sbin/ldconfig)
+	$(refresh-loader)
+
+uninstall:
+	rm -rf $(ROOT)/share/mutastat
+	rm -f $(ROOT)/bin/mutastat $(ROOT)/include/mutastat.h $(ROOT)/include/linux/mutastat*.h \
+		$(ROOT)/share/man/man1/mutastat.1 $(ROOT)/share/man/man3/*mutastat*.3 \
+		$(ROOT)/lib/libmutastat-preload.so $(DESTDIR)$(LIBDIR)/libmutastat.* \
+		$(COMPLETION) $(RULE) $(UNIT) $(PKG_FILE)
+	$(refresh-loader)
 
 tidy: $(SOURCES:%=tidy-%)
 
 $(SOURCES:%=tidy-%): tidy-%:
-	clang-tidy --quiet $* -- $(FLAGS)
+	clang-tidy --quiet $* -- $(FLAGS) $(CPPFLAGS)
 
 -include $(OBJECTS:.o=.d) $(O)/core/timeline.d

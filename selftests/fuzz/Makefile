@@ -26,14 +26,15 @@ FLAGS	:= -std=gnu11 -O1 -g -fno-omit-frame-pointer -Wall -Werror -D_GNU_SOURCE $
 	   $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES) capstone))
 WRAPPED	:= exit calloc strdup strndup vasprintf free fopen fclose mmap munmap
 
-image	  := image code contents golang segments operand names util
+image	  := image code arch/x86_64 contents golang segments operand names util
 gopclntab := golang segments util
 elf	  := $(image)
 profile	  := $(image) profile plan process request
 recording := budget causes cell chart compare history html html-timeline load model names options \
-	     output page paint render render-history report trace util verdict core/timeline
+	     output page paint render render-history render-mmu render-tables report \
+	     trace util verdict core/timeline
 
-vpath %.c $(SOURCE)/user/cli $(SOURCE)/kmod
+vpath %.c $(wildcard $(SOURCE)/user/cli/*/) $(SOURCE)/kmod
 
 .PHONY: all run coverage
 .SECONDEXPANSION:
@@ -109,4 +110,4 @@ $(O)/seeds/recording/.made: seeds/shorten $(wildcard ../fixtures/*.json)
 	$< $(@D) $(filter %.json,$^)
 	@touch $@
 
--include $(wildcard $(O)/obj/*.d $(O)/obj/core/*.d)
+-include $(wildcard $(O)/obj/*.d $(O)/obj/*/*.d)

@@ -3,7 +3,7 @@
 #include <asm/ptrace.h>
 
 #include "fuzz.h"
-#include "image.h"
+#include "runtime/image.h"
 
 static const struct mark marks[] = {
 	{ MARK_SECTION, ".go.*" },

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "fuzz.h"
-#include "golang.h"
+#include "runtime/golang.h"
 
 /* Where the Makefile links the seed. */
 #define LOAD_ADDRESS 0x1000
@@ -22,6 +22,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		.count = 1,
 	};
 
-	golang_each_function(&segments, visit, NULL);
+	golang_each_function(&segments, (struct elf_table){ segments.file, size }, visit, NULL);
 	return 0;
 }

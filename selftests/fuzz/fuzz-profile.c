@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "fuzz.h"
-#include "process.h"
-#include "request.h"
+#include "module/request.h"
+#include "runtime/process.h"
 
 #define REQUEST_BYTES 32768
 

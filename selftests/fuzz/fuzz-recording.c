@@ -3,14 +3,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "budget.h"
-#include "commands.h"
+#include "commands/commands.h"
+#include "format/html.h"
+#include "format/render.h"
+#include "format/trace.h"
 #include "fuzz.h"
-#include "html.h"
-#include "load.h"
-#include "render.h"
-#include "report.h"
-#include "trace.h"
+#include "report/budget.h"
+#include "report/load.h"
+#include "report/report.h"
 
 typeof(json_tokener_parse_ex) __real_json_tokener_parse_ex;
 
@@ -106,7 +106,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (size % 2)
 		fuzz_try(add_range, report);
 	check_output(render_report, report, TEXT);
-	check_output(render_threads, report, TEXT);
 	check_output(html_report, report, PAGE);
 	check_output(trace_report, report, JSON);
 	check_output(output_json, report, JSON);

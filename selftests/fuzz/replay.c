@@ -9,14 +9,17 @@
  */
 #include <fnmatch.h>
 #include <locale.h>
+#include <netlink/genl/genl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "plan.h"
-#include "process.h"
-#include "render.h"
-#include "report.h"
+#include "format/render.h"
+#include "module/kernel.h"
+#include "module/threads.h"
+#include "report/report.h"
+#include "runtime/plan.h"
+#include "runtime/process.h"
 
 /* "ld --wrap=NAME" sends calls of NAME to __wrap_NAME, and of __real_NAME to the original. */
 typeof(fnmatch) __real_fnmatch;
@@ -65,6 +68,22 @@ static json_object *show_plan(pid_t pid, const char *path)
 	return shown;
 }
 
+/* Answers with the names of the "threads" on standard input. */
+int __wrap_kernel_threads(uint32_t id, unsigned int busiest, reply_visitor visit, void *context)
+{
+	json_object *threads = get(json_object_from_fd(STDIN_FILENO), "threads"), *thread;
+
+	for (size_t i = 0; (thread = item_at(threads, i)); i++) {
+		struct nl_msg *reply = must(nlmsg_alloc());
+
+		genlmsg_put(reply, 0, 0, 0, 0, 0, MUTASTAT_CMD_THREAD_GET, 0);
+		nla_put_string(reply, MUTASTAT_A_THREAD_COMM, get_text(thread, "comm"));
+		visit(context, nlmsg_hdr(reply));
+		nlmsg_free(reply);
+	}
+	return 0;
+}
+
 int main(int argc, char **argv)
 {
 	setlocale(LC_CTYPE, "C.UTF-8");
@@ -74,7 +93,7 @@ int main(int argc, char **argv)
 	else if (argc == 2 && !strcmp(argv[1], "report"))
 		puts(json_object_to_json_string(report_watch(json_object_from_fd(STDIN_FILENO))));
 	else if (argc == 2 && !strcmp(argv[1], "threads"))
-		render_threads(stdout, json_object_from_fd(STDIN_FILENO));
+		threads_print(stdout, threads_read(NULL, 0));
 	else if (argc == 2 && !strcmp(argv[1], "list"))
 		render_list(stdout, json_object_from_fd(STDIN_FILENO));
 	else

@@ -47,8 +47,8 @@ entry = end pause
 def replay():
     packages = "libnl-genl-3.0", "libelf", "json-c", "inih", "ncursesw"
     run("cc", "-D_GNU_SOURCE", *(f"-I{TOP}/{at}" for at in ("user/cli", "include/uapi")),
-        f"{HERE}/../fuzz/replay.c", "-Wl,--wrap=fnmatch,--wrap=process_open",
-        *set(glob.glob(f"{BUILT}/cli/*.o")) - {f"{BUILT}/cli/main.o"},
+        f"{HERE}/../fuzz/replay.c", "-Wl,--wrap=fnmatch,--wrap=process_open,--wrap=kernel_threads",
+        *glob.glob(f"{BUILT}/cli/*/**/*.o", recursive=True),
         f"{BUILT}/core/timeline.o", f"{BUILT}/lib/libmutastat.a", "-pthread",
         *run("pkg-config", "--cflags", "--libs", *packages).stdout.split(),
         "-o", f"{FOLDER.name}/replay")

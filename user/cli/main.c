@@ -1,16 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * mutastat, the command. A measurement passes through these folders in order:
+ *
+ *   commands/  options, and one driver for each subcommand
+ *   runtime/   which runtime a process has, and where its probes go
+ *   module/    requests to the kernel module, and its replies
+ *   report/    the one model of a measurement, which is JSON
+ *   format/    that model as text, HTML, a trace or metrics
+ *
+ * base/ has what they all use.
+ */
 #include <locale.h>
 #include <mutastat_version.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "budget.h"
-#include "catalog.h"
-#include "commands.h"
-#include "kernel.h"
-#include "output.h"
+#include "commands/commands.h"
+#include "format/output.h"
+#include "module/kernel.h"
+#include "report/budget.h"
+#include "runtime/catalog.h"
 
-#define MEASURES (TAKES_OUTPUT | TAKES_SETUP)
+#define MEASURES (TAKES_OUTPUT | TAKES_SETUP | TAKES_PMU)
 
 static const struct command {
 	const char *name;

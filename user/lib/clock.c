@@ -79,18 +79,24 @@ uint64_t mutastat_thread_switches(void)
 	return sub_or_zero(mutastat_kernel_switches(), thread->born_switches);
 }
 
+/* Earlier loads finish, and then later instructions start. */
+static void fence(void)
+{
+#if defined(__x86_64__)
+	__builtin_ia32_lfence();
+#elif defined(__aarch64__)
+	__asm__ __volatile__("dsb ishld; isb" : : : "memory");
+#endif
+}
+
 /* Another CPU writes the slot, so the counter must be read strictly between the two loads. */
 static uint64_t ordered_counter(void)
 {
 	uint64_t counter;
 
-#ifdef __x86_64__
-	__builtin_ia32_lfence();
-#endif
+	fence();
 	counter = hardware_counter();
-#ifdef __x86_64__
-	__builtin_ia32_lfence();
-#endif
+	fence();
 	return counter;
 }
 

@@ -6,11 +6,11 @@
 
 __attribute__((visibility("hidden"))) uint64_t mutastat_counter_slow(void);
 
-/* Only where mutastat_counter_hz is positive, which the module allows on x86 alone. */
+/* Only where mutastat_counter_hz is positive. The module runs on no other processor. */
 static inline uint64_t hardware_counter(void)
 {
-#ifdef __x86_64__
-	return __builtin_ia32_rdtsc();
+#ifdef MUTASTAT_HAS_COUNTER
+	return mutastat_fast_counter();
 #else
 	__builtin_trap();
 #endif

@@ -69,8 +69,12 @@ static void finish_increment(int span, const struct entry *open, uint64_t cycles
 	uint64_t wall = 0, cpu = 0;
 
 	if (open->start_wall) {
-		wall = sub_or_zero(wall_cycles(), open->start_wall) ?: 1;
-		cpu = sub_or_zero(cycles, open->start_cpu) ?: 1;
+		bool first = !ledger->entries[span].own.wall ||
+			     ledger->epoch != READ_ONCE(mutastat_epoch);
+
+		/* A phase that ran counts a tick, but only once: a slow counter often has none. */
+		wall = sub_or_zero(wall_cycles(), open->start_wall) ?: first;
+		cpu = sub_or_zero(cycles, open->start_cpu) ?: first;
 		if (open->kind != MUTASTAT_PLAIN)
 			mutastat_mark(mutastat_definition(span), MUTASTAT_VERB_END);
 	}
