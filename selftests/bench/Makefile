@@ -10,14 +10,16 @@ BPFTOOL := /usr/sbin/bpftool
 
 .PHONY: all library
 
-all: $(O)/switches $(O)/calls $(O)/scrape $(O)/oncpu
+WORKLOADS := $(addprefix $(O)/,switches calls scrape crowd)
+
+all: $(WORKLOADS) $(O)/oncpu
 
 # With it come the selftests' workloads, which the runtimes section runs.
 library:
 	$(MAKE) -C $(SRC) selftests
 
 # Linked as most programs would be, with the shared library.
-$(O)/switches $(O)/calls $(O)/scrape: $(O)/%: %.c timing.h $(SRC)/include/mutastat.h | $(O) library
+$(WORKLOADS): $(O)/%: %.c $(wildcard *.h) $(SRC)/include/mutastat.h | $(O) library
 	$(CC) $(CFLAGS) -I$(SRC)/include -pthread $< $(LIB)/libmutastat.so.1 -Wl,-rpath,$(LIB) -o $@
 
 $(O)/oncpu: oncpu.c $(O)/oncpu.skel.h

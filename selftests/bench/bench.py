@@ -17,9 +17,9 @@ from sections import SECTIONS, Row, Section
 
 SRC = Path(__file__).resolve().parents[2]
 RUNNER = SRC / "selftests/vm/run"
-GUEST_TIMEOUT_S = 1800
+GUEST_TIMEOUT_S = 3600
 LABEL_WIDTH = 36
-CASE_WIDTH = 16
+CASE_WIDTH = 20
 
 
 @dataclass(frozen=True)
@@ -114,7 +114,7 @@ class Table:
         cost, score = self.cost(row.name, case), self.score(row, case)
         figure = "failed" if cost is None else "-" if math.isnan(cost) else f"{round(cost):,}"
         share = share_text(score) if row.peer and score is not None else ""
-        return f"{figure:>{CASE_WIDTH - 6}}{share:>6}"
+        return f"{figure:>{CASE_WIDTH - 7}}{share:>7}"
 
     def verdict(self, row: Row) -> tuple[bool, str]:
         scores = [self.score(row, case) for case in self.section.cases]
@@ -123,9 +123,11 @@ class Table:
             return False, f"see {self.out}/*.log"
         if row.limit is None or not self.mode.judged:
             return True, ""
-        met = not any(score > row.limit for score in known)
+        met = not any(score > row.limit for score, case in zip(known, self.section.cases)
+                      if row.at in (None, case.split()[0]))
         target = f"{share_text(row.limit)} {row.peer}" if row.peer else f"{row.limit:g}"
-        return met, f"at most {target}: {'met' if met else 'MISSED'}"
+        where = f" at {row.at}" if row.at else ""
+        return met, f"at most {target}{where}: {'met' if met else 'MISSED'}"
 
     def notes(self) -> list[str]:
         """What the workloads had to say about their figures."""
@@ -139,7 +141,7 @@ class Table:
         print(f"\n{self.mode.unit} {self.section.title}")
         print(" " * LABEL_WIDTH + "".join(f"{case:>{CASE_WIDTH}}" for case in cases))
         all_well = True
-        for row in [self.section.baseline, *self.section.rows]:
+        for row in filter(lambda row: row.label, [self.section.baseline, *self.section.rows]):
             well, remark = self.verdict(row)
             cells = "".join(self.cell(row, case) for case in cases)
             print(f"{row.label:{LABEL_WIDTH}}{cells}  {remark}".rstrip(), flush=True)

@@ -160,6 +160,7 @@ DEFINE_LOOP(monotonic_loop, read_monotonic_twice())
 DEFINE_LOOP(both_loop, read_both_twice())
 DEFINE_LOOP(stopwatch_loop, start_and_stop())
 DEFINE_LOOP(span_loop, begin_and_end())
+DEFINE_LOOP(collect_loop, collect())
 
 static const struct operation {
 	const char *name;
@@ -178,6 +179,7 @@ static const struct operation {
 	{ "plain", span_loop, make_plain },
 	{ "work", span_loop, make_work },
 	{ "pause", span_loop, make_pause },
+	{ "collect", collect_loop, NULL },
 	{}
 };
 

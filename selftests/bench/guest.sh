@@ -27,9 +27,19 @@ with_module() {
 	rmmod mutastat && return "$status"
 }
 
-runtimes() {
+# driver NAME ARGUMENT...
+driver() {
 	OUTPUT=$SRC/build/selftests PYTHONPATH=$SRC/selftests PYTHONHASHSEED=0 \
-		/usr/bin/python3 -BS "$SRC/selftests/bench/runtimes.py" "$@"
+		/usr/bin/python3 -BS "$SRC/selftests/bench/$1.py" "${@:2}"
+}
+
+# under_bpftrace COMMAND...: it times the same two probes as collect.ini.
+under_bpftrace() {
+	local program
+
+	program=$(type -P "$1")
+	bpftrace -c "$program ${*:2}" -e "uprobe:$program:pause_begin { @start = nsecs; }
+		uprobe:$program:pause_end { @ns = hist(nsecs - @start); }" | grep -x '[0-9.]\+'
 }
 
 # The watch is on a sleeping process; the workload only shares its CPU.

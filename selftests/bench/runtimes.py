@@ -17,6 +17,7 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from statistics import mean, median
 
+import bpftrace
 from breakpoints import probed
 from collectors import INSTALLED, RUNTIMES, Collector
 
@@ -26,9 +27,6 @@ BATCHES = 7
 COLLECTIONS_PER_BATCH = 8
 COLLECTIONS_PER_SAMPLE = 1 + BATCHES * COLLECTIONS_PER_BATCH
 OUTPUT = "/dev/shm/collector-output"
-SYS_EPOLL_WAIT = "232"
-# The least that times an interval: a histogram of the time since the thread's last probe.
-BPFTRACE_ACTION = "{ @ns = hist(nsecs - @last[tid]); @last[tid] = nsecs; }"
 
 # By profile: how the runtime's own log is turned on.
 LOGGING = {
@@ -118,23 +116,12 @@ class Trial:
 
     @contextmanager
     def traced(self) -> Iterator[None]:
-        script = "".join(probe + BPFTRACE_ACTION for probe in self.probes)
-        # --unsafe lets it probe an address at which it knows no symbol.
-        tracer = subprocess.Popen(["bpftrace", "--unsafe", "-f", "json", "-p", str(self.pid),
-                                   "-e", script], stdout=subprocess.PIPE)
-        while not waits_for_events(tracer):
-            time.sleep(0.05)
+        tracer = bpftrace.attach(self.pid, bpftrace.timing(self.probes))
         yield
         tracer.send_signal(signal.SIGINT)
         hits = sum(map(int, re.findall(rb'"count": (\d+)', tracer.communicate()[0])))
         assert hits, "no probe fired"
         self.note(f"{hits / COLLECTIONS_PER_SAMPLE:.1f} hits a collection in bpftrace")
-
-
-def waits_for_events(tracer: subprocess.Popen[bytes]) -> bool:
-    assert tracer.poll() is None, "bpftrace failed"
-    with open(f"/proc/{tracer.pid}/syscall") as file:
-        return file.read().split()[0] == SYS_EPOLL_WAIT
 
 
 def main(name: str, *rows: str) -> None:

@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * usage: scrape ROW...
+ * usage: scrape PROCESSES ROW...
  *
  * Starts a fleet of processes that use the library, each with its own watch,
  * and prints the median time of each way to read them all.
  */
 #include <arpa/inet.h>
-#include <dirent.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
@@ -16,9 +15,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "proc.h"
 #include "timing.h"
 
-#define PROCESSES	200
 /* About as many as a small JVM has. */
 #define THREADS		20
 #define COLLECTORS	4
@@ -33,7 +32,8 @@
 #define REQUEST		"GET /metrics HTTP/1.0\r\n\r\n"
 #define EACH_PROCESS	"\nmutastat_pause_seconds_count{"
 
-static pid_t members[PROCESSES];
+static pid_t *members;
+static int nr_members;
 static char page[16 << 20];
 static size_t page_len;
 
@@ -81,7 +81,7 @@ static void be_member(int ready)
 
 static void start_members(void)
 {
-	for (int i = 0; i < PROCESSES; i++) {
+	for (int i = 0; i < nr_members; i++) {
 		int ends[2];
 
 		if (pipe(ends))
@@ -150,38 +150,10 @@ static void run_metrics(void)
 	waitpid(pid, NULL, 0);
 }
 
-static void read_file(DIR *tasks, const char *tid, const char *name)
-{
-	char path[64], text[1024];
-	int fd;
-
-	strcpy(stpcpy(path, tid), name);
-	fd = openat(dirfd(tasks), path, O_RDONLY);
-	if (read(fd, text, sizeof(text)) <= 0)
-		err(1, "%s", path);
-	close(fd);
-}
-
-/* The least that any reader of /proc does: it parses nothing and sends nothing. */
 static void read_proc(void)
 {
-	for (int i = 0; i < PROCESSES; i++) {
-		struct dirent *entry;
-		char path[64];
-		DIR *tasks;
-
-		snprintf(path, sizeof(path), "/proc/%d/task", members[i]);
-		tasks = opendir(path);
-		if (!tasks)
-			err(1, "%s", path);
-		while ((entry = readdir(tasks))) {
-			if (entry->d_name[0] == '.')
-				continue;
-			read_file(tasks, entry->d_name, "/stat");
-			read_file(tasks, entry->d_name, "/schedstat");
-		}
-		closedir(tasks);
-	}
+	for (int i = 0; i < nr_members; i++)
+		read_tasks(members[i]);
 }
 
 static void do_nothing(void)
@@ -216,8 +188,8 @@ static void check_page(const char *row)
 
 	for (const char *at = page; (at = strstr(at, EACH_PROCESS)); at++)
 		found++;
-	if (found != PROCESSES)
-		errx(1, "%s gave %d processes, not %d", row, found, PROCESSES);
+	if (found != nr_members)
+		errx(1, "%s gave %d processes, not %d", row, found, nr_members);
 	fprintf(stderr, "note: %s gives %zu kB\n", row, page_len / 1000);
 }
 
@@ -258,23 +230,25 @@ int main(int argc, char **argv)
 {
 	pid_t server;
 
+	nr_members = argc > 1 ? atoi(argv[1]) : 0;
+	members = calloc(nr_members, sizeof(*members));
 	start_members();
 	server = start_tool("serve", STDERR_FILENO);
 	sleep(WARM_UP_S);
-	for (int i = 0; i < PROCESSES; i++)
+	for (int i = 0; i < nr_members; i++)
 		kill(members[i], SIGUSR1);
 	note_idle_cost(server);
-	for (int i = 1; i < argc; i++)
+	for (int i = 2; i < argc; i++)
 		if (!strcmp(argv[i], SERVE_ROW))
 			measure(argv[i]);
 	/* The other ways are used in its place, so they do not pay for its watches. */
 	stop(server);
 	sleep(1);
 	measure("nothing");
-	for (int i = 1; i < argc; i++)
+	for (int i = 2; i < argc; i++)
 		if (strcmp(argv[i], SERVE_ROW))
 			measure(argv[i]);
-	for (int i = 0; i < PROCESSES; i++)
+	for (int i = 0; i < nr_members; i++)
 		stop(members[i]);
 	return 0;
 }

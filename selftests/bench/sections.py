@@ -13,6 +13,7 @@ class Row:
     limit: float | None = None  # the target: a share of the peer's cost or, without one, a cost
     argument: str = ""          # goes after the case's command
     on_host: bool = False       # needs neither the module nor any tracing
+    at: str | None = None       # the first word of the one case that the target is for
 
 
 @dataclass(frozen=True)
@@ -124,7 +125,7 @@ COLLECTION_BUDGET = 50_000
 RUNTIMES = Section(
     name="runtimes",
     title="added to a collection",
-    cases={name: f"with_module runtimes {name}" for name in
+    cases={name: f"with_module driver runtimes {name}" for name in
            ("jdk17", "jdk25", "go1.19", "go-newest", "node", "cpython", "ruby", "dotnet",
             "rocksdb")},
     baseline=Row("nothing", "nothing (allocating and collecting)", ""),
@@ -139,15 +140,96 @@ RUNTIMES = Section(
 
 SCRAPE = Section(
     name="scrape",
-    title="to read 200 processes of 20 threads",
-    cases={"each": "with_module scrape"},
+    title="to read processes of 20 threads each",
+    cases={f"{count} processes": f"with_module scrape {count}" for count in (20, 200)},
     baseline=Row("nothing", "nothing (reading the clock)", ""),
     rows=[
-        Row("mutastat-serve", "mutastat serve, with its client", "", "proc", 0.5),
-        Row("mutastat-metrics", "mutastat metrics, start to exit", "", "proc", 0.5),
+        Row("mutastat-serve", "mutastat serve, with its client", "", "proc", 0.5, at="200"),
+        Row("mutastat-metrics", "mutastat metrics, start to exit", "", "proc", 0.5, at="200"),
         Row("proc", "each thread's stat and schedstat", ""),
     ],
     one_run=True,
 )
 
-SECTIONS = [SWITCH, CLOCK, STOPWATCH, SPAN, ROCKSDB, RUNTIMES, SCRAPE]
+PROBE = Section(
+    name="probe",
+    title="added to a pause by its two probe hits",
+    cases={"each": "calls collect"},
+    baseline=Row("nothing", "nothing (two empty calls)", ""),
+    rows=[
+        Row("mutastat", "mutastat, with the MMU",
+            "with_module mutastat run --profile selftests/bench/collect.ini --", "bpftrace"),
+        Row("bpftrace", "bpftrace, one histogram", "under_bpftrace"),
+    ],
+)
+
+
+def scene(name: str, title: str, sizes: list[int] | list[str], unit: str,
+          rows: list[Row]) -> Section:
+    """One of scenes.py."""
+    cases = {f"{size} {unit}".strip(): f"with_module driver scenes {name} {size}" for size in sizes}
+    return Section(name, title, cases, Row("nothing", "", ""), rows, one_run=True)
+
+
+BIRTH = Section(
+    name="birth",
+    title="added to creating and joining a thread",
+    cases={"each": "with_module driver scenes birth 2000"},
+    baseline=Row("nothing", "nothing (all of it)", ""),
+    rows=[
+        Row("mutastat-one-rule", "mutastat, with one rule", "", "nothing", 0.05),
+        Row("mutastat-hotspot", "mutastat, with HotSpot's rules", "", "nothing", 0.05),
+        Row("perf-stat", "perf stat -e task-clock", "", "nothing"),
+        Row("noise", "nothing again (the noise)", "", "nothing"),
+    ],
+    one_run=True,
+)
+
+THREADS = scene("threads", "to read one process", [1000, 10000], "threads", [
+    Row("mutastat-show", "mutastat show", "", "proc", 1 / 20, at="10000"),
+    Row("mutastat-threads", "mutastat threads", "", "proc", 0.5),
+    Row("mutastat-json", "mutastat threads -j", "", "proc"),
+    Row("mutastat-summary", "cat of debugfs's summary", "", "proc", 0.5),
+    Row("mutastat-debugfs", "cat of debugfs's threads", "", "proc", 0.5),
+    Row("mutastat-watch", "mutastat watch, which starts it", "", "proc"),
+    Row("proc", "each thread's stat and schedstat", ""),
+])
+
+ATTACH = scene("attach", "to attach to a JVM", [30, 300], "threads", [
+    Row("mutastat", "mutastat watch", "", "bpftrace", 0.1),
+    Row("bpftrace", "bpftrace on the same probes", ""),
+])
+
+LOOKUP = scene("lookup", "to find a profile's symbols", ["java", "node"], "", [
+    Row("mutastat", "mutastat doctor PID", "", "nm", 0.5),
+    Row("nm", "nm --no-sort", ""),
+])
+
+# 0.1% of a CPU.
+IDLE_BUDGET = 1_000_000
+
+IDLE = scene("idle", "that watches take in a second", [1, 100, 1000], "watches", [
+    Row("mutastat-asleep", "the processes sleep", "", limit=IDLE_BUDGET),
+    Row("mutastat-waking", "each wakes once a second", ""),
+])
+
+EVENTS = scene("events", "added to a pause by printing it", [100, 1000], "a second", [
+    Row("mutastat", "mutastat events -j", "", "bpftrace"),
+    Row("bpftrace", "bpftrace's printf of two numbers", ""),
+])
+
+TOP = scene("top", "for one refresh", [10, 100], "processes", [
+    Row("mutastat", "mutastat top", "", "top-threads", 0.5),
+    Row("top-threads", "top -H, which sees threads", ""),
+    Row("top", "top, which does not", ""),
+])
+
+REPORT = scene("report", "to read a recording", ["awkward", "zgc"], "", [
+    Row("mutastat-text", "mutastat report", ""),
+    Row("mutastat-html", "mutastat report --html", ""),
+    Row("mutastat-trace", "mutastat report --trace", ""),
+    Row("parse", "json.loads() alone, in Python", ""),
+])
+
+SECTIONS = [SWITCH, BIRTH, PROBE, CLOCK, STOPWATCH, SPAN, ROCKSDB, RUNTIMES, ATTACH, LOOKUP,
+            THREADS, EVENTS, TOP, SCRAPE, REPORT, IDLE]

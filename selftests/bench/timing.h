@@ -16,6 +16,25 @@ static inline double clock_ns(clockid_t clock)
 	return now.tv_sec * 1e9 + now.tv_nsec;
 }
 
+/* What collect.ini probes. Each starts with a push, as most functions do. */
+#define __probed __attribute__((noipa, unused, optimize("no-omit-frame-pointer")))
+
+static __probed void pause_begin(void)
+{
+	asm volatile("" : : "r"(__builtin_frame_address(0)));
+}
+
+static __probed void pause_end(void)
+{
+	asm volatile("" : : "r"(__builtin_frame_address(0)));
+}
+
+static inline void collect(void)
+{
+	pause_begin();
+	pause_end();
+}
+
 /* Also gives the calling thread its clock. */
 static inline void require_source(const char *source)
 {
