@@ -10,6 +10,8 @@ DEBUG_KERNELS := 6.12-debug 7.3-debug
 
 BUILD	:= $(CURDIR)/build
 LINUX	:= $(BUILD)/linux
+# Where programs go. The scripts choose another folder when they build for the arm64 guest.
+OBJ	?= $(BUILD)
 
 MAKEFLAGS += --no-print-directory
 # CMD is shell text: make must neither expand it nor hand it to other makes.
@@ -18,7 +20,7 @@ MAKEOVERRIDES := $(if $(value CMD),,$(MAKEOVERRIDES))
 
 # $(call locked,NAME) COMMAND: several makes may share one checkout.
 locked = mkdir -p $(BUILD)/locks && flock $(BUILD)/locks/$(1)
-user-make = $(call locked,user) $(MAKE) -C user O=$(BUILD)/user PREFIX=$(PREFIX)
+user-make = $(call locked,user) $(MAKE) -C user O=$(OBJ)/user PREFIX=$(PREFIX)
 # Named after its kernel, so that changing KDIR never reuses objects.
 host-name = host-$(notdir $(realpath $(KDIR)))
 seconds = $(shell echo $$(($(MINUTES) * 60)))
@@ -26,8 +28,9 @@ seconds = $(shell echo $$(($(MINUTES) * 60)))
 stress-guest = selftests/vm/run --strict --leaks --kernel $(KERNEL) --cpus $(or $(CPUS),$(1)) \
 	--timeout $$(($(seconds) + 5 * $(ROUNDS) + 600)) --env STRESS=$(BUILD)/stress
 
-.PHONY: all user module host-module install install-user install-module selftests \
-	vm demo test-needs test test-debug stress-programs stress fuzz bench lint regen clean help
+.PHONY: all user module host-module install install-user install-module uninstall deb selftests \
+	vm demo test-needs test test-arm64 test-install test-debug \
+	stress-programs stress fuzz bench lint regen clean help
 
 all: user
 ifneq ($(wildcard $(KDIR)/Makefile),)
@@ -56,15 +59,23 @@ install-user:
 install-module: host-module
 	@scripts/install-module $(BUILD)/kmod/$(host-name)/mutastat.ko '$(or $(INSTALL_MOD_PATH),$(DESTDIR))'
 
+uninstall:
+	@$(MAKE) -C user PREFIX=$(PREFIX) DESTDIR=$(abspath $(DESTDIR)) uninstall
+	@scripts/uninstall-module '$(or $(INSTALL_MOD_PATH),$(DESTDIR))'
+
+deb:
+	@scripts/install-deps build deb
+	@scripts/build-debs
+
 selftests: user
 	@scripts/get-linux-tools
-	@mkdir -p $(BUILD)/selftests
-	@+$(call locked,selftests) $(MAKE) -C selftests OUTPUT=$(BUILD)/selftests \
+	@mkdir -p $(OBJ)/selftests
+	@+$(call locked,selftests) $(MAKE) -C selftests OUTPUT=$(OBJ)/selftests \
 		KSELFTEST=$(LINUX)/tools/testing/selftests all
 
 vm: export VM_COMMAND := $(value CMD)
 vm:
-	@scripts/install-deps build vm
+	@scripts/install-deps build vm $(if $(filter %-arm64,$(KERNEL)),arm64)
 	@selftests/vm/run --kernel $(KERNEL) $(if $(CPUS),--cpus $(CPUS)) $(if $(filter 1,$(ICOUNT)),--icount) \
 		$(if $(TIMEOUT),--timeout $(TIMEOUT)) -- "$$VM_COMMAND"
 
@@ -82,6 +93,15 @@ test-needs:
 test: test-needs
 	@$(MAKE) -s module KERNEL=7.3
 	@QUICK_ON=$(if $(word 2,$(KERNELS)),6.1) scripts/test '$(KERNELS)' '$(TESTS)'
+
+test-arm64: test-needs
+	@scripts/install-deps arm64
+	@scripts/test 6.12-arm64 '$(TESTS)'
+	@PMU=1 scripts/test 6.12-arm64 test_pmu
+
+test-install: deb
+	@scripts/install-deps vm install
+	@selftests/install/run
 
 test-debug: test-needs
 	@rm -rf $(BUILD)/coverage
@@ -126,13 +146,18 @@ regen:
 
 # What was downloaded stays; removing build/ drops that too.
 clean:
-	rm -rf $(filter-out $(BUILD)/kernels $(BUILD)/runtimes $(BUILD)/prometheus $(LINUX),$(wildcard $(BUILD)/*))
+	rm -rf $(BUILD)/arm64/user $(BUILD)/arm64/selftests
+	rm -rf $(filter-out $(BUILD)/kernels $(BUILD)/runtimes $(BUILD)/prometheus $(BUILD)/arm64 $(LINUX),$(wildcard $(BUILD)/*))
 
 help:
 	@echo "make           the tool, and the module for the running kernel [KDIR=]"
 	@echo "make install   both [KDIR=] [PREFIX=] [DESTDIR=] [INSTALL_MOD_PATH=]"
+	@echo "make uninstall removes them [PREFIX=] [DESTDIR=] [INSTALL_MOD_PATH=]"
+	@echo "make deb       Debian packages, in build/deb"
 	@echo "make demo      report on a real JVM in a guest"
 	@echo "make test      unit tests, then kselftests in guests [KERNELS='6.1 6.12'] [TESTS='a b']"
+	@echo "make test-arm64  the kselftests in an emulated arm64 guest, and --pmu against perf [TESTS=]"
+	@echo "make test-install  the packages, and make install, on a fresh Debian"
 	@echo "make test-debug  all of them on 6.1, 7.3 and kernels with sanitizers, which it builds"
 	@echo "make stress    everything at once, then loading and unloading [MINUTES=30] [ROUNDS=1000]"
 	@echo "make fuzz      each parser, of the tool and of the module [MINUTES=10]"

@@ -22,7 +22,8 @@ TEST_GEN_FILES := $(filter-out %/consumer,$(basename $(wildcard workloads/*.c)))
 		  $(patsubst %.java,%.class,$(wildcard workloads/*.java)) \
 		  workloads/libjvm.symbols workloads/libjvm-stripped.so
 
-LIBJVM := $(patsubst %/bin/java,%/lib/server/libjvm.so,$(realpath /usr/bin/java))
+LIBJVM := $(patsubst %/bin/java,%/lib/server/libjvm.so,$(realpath $(SYSROOT)/usr/bin/java))
+CXX := $(CROSS_COMPILE)g++
 
 # For the tests, which find their workloads and the kernel's tools through these.
 export OUTPUT KSELFTEST
@@ -52,24 +53,24 @@ $(OUTPUT)/workloads/%.class: workloads/%.java
 
 # Made here because binutils is slow under emulation.
 $(OUTPUT)/workloads/libjvm.symbols: $(LIBJVM)
-	$(Q)nm -P $< | grep -E 'safepoint|stall' >$@
+	$(Q)$(CROSS_COMPILE)nm -P $< | grep -E 'safepoint|stall' >$@
 
 $(OUTPUT)/workloads/libjvm-stripped.so: $(LIBJVM)
-	$(Q)objcopy --strip-all -R .note.stapsdt -R .note.gnu.build-id -R .gnu_debuglink $< $@
+	$(Q)$(CROSS_COMPILE)objcopy --strip-all -R .note.stapsdt -R .note.gnu.build-id -R .gnu_debuglink $< $@
 
 # The consumers see only what is installed, through pkg-config.
 STAGE := $(OUTPUT)/stage
-PKG_CONFIG := PKG_CONFIG_SYSROOT_DIR=$(STAGE) PKG_CONFIG_LIBDIR=$(STAGE)/opt/lib/pkgconfig pkg-config
+STAGED := PKG_CONFIG_SYSROOT_DIR=$(STAGE) PKG_CONFIG_LIBDIR=$(STAGE)/opt/lib/pkgconfig pkg-config
 
 $(STAGE)/opt/lib/libmutastat.a: $(LIBRARY) ../user/lib/mutastat.pc.in
 	$(Q)$(MAKE) -sC .. install-user DESTDIR=$(STAGE) PREFIX=/opt
 
-consumer-shared		= $(CC) -std=c99 $< $$($(PKG_CONFIG) --libs mutastat)
-consumer-static		= $(CC) -O2 -static $< $$($(PKG_CONFIG) --static --libs mutastat)
-consumer-c++		= $(CXX) -O2 -std=c++11 -x c++ $< $$($(PKG_CONFIG) --libs mutastat)
+consumer-shared		= $(CC) -std=c99 $< $$($(STAGED) --libs mutastat)
+consumer-static		= $(CC) -O2 -static $< $$($(STAGED) --static --libs mutastat)
+consumer-c++		= $(CXX) -O2 -std=c++11 -x c++ $< $$($(STAGED) --libs mutastat)
 consumer-disabled	= $(CC) -std=c99 -DMUTASTAT_DISABLE $<
 consumer-disabled-c++	= $(CXX) -DMUTASTAT_DISABLE -x c++ $<
 
 $(OUTPUT)/workloads/consumer-%: workloads/consumer.c $(STAGE)/opt/lib/libmutastat.a
 	$(call msg,CC,,$@)
-	$(Q)$(consumer-$*) -Wall -Wextra -Wpedantic -Werror $$($(PKG_CONFIG) --cflags mutastat) -o $@
+	$(Q)$(consumer-$*) -Wall -Wextra -Wpedantic -Werror $$($(STAGED) --cflags mutastat) -o $@

@@ -23,7 +23,7 @@ OTHER_PAUSES = 1
 def program(version, name):
     if version == "newest":
         conda_runtime("go")
-    elif not os.path.exists("/usr/bin/go"):
+    elif not os.path.exists(f"{WORKLOADS}/go-{version}"):
         raise Skip("Go is not installed: install golang-go")
     # In memory, since a page fault on the shared folder takes longer than a pause.
     return shutil.copy(f"{WORKLOADS}/go-{version}/{name}", SCRATCH)
@@ -86,7 +86,7 @@ def matches_the_trace_analysis(version):
 def a_damaged_table_is_unavailable():
     churn = program("debian", "churn-stripped")
     with open(churn, "r+b") as file:
-        header = re.search(b"\xf0\xff\xff\xff\0\0\x01\x08", file.read())
+        header = re.search(b"\xf0\xff\xff\xff\0\0[\x01\x04]\x08", file.read())
         # The count of functions, which Go itself does not read.
         file.seek(header.end())
         file.write(b"\xff" * 8)

@@ -155,7 +155,7 @@ def take_slots_until_refused(most):
         taken.release()
         done.wait()
 
-    threading.stack_size(1 << 16)
+    threading.stack_size(1 << 17)
     while len(results) < most and not any(results):
         threading.Thread(target=take).start()
         taken.acquire()

@@ -8,8 +8,8 @@ import socket
 import subprocess
 import time
 
-from harness import (MS, NOBODY, SCRATCH, SECOND, Puppet, defer, main, mmu_at, mutastat, note, pin,
-                     query, read, refused, run, skip_if_quick, start, test, wait_for,
+from harness import (MS, NOBODY, SCRATCH, SECOND, Puppet, Skip, defer, main, mmu_at, mutastat, note,
+                     pin, query, read, refused, run, skip_if_quick, start, test, wait_for,
                      watch_folders, write)
 from stage import Stage
 
@@ -187,9 +187,15 @@ def bad_options_are_refused():
     refused("at most 6", "fewer", "serve", "--windows", "1s,2s,3s,4s,5s,6s,7s")
 
 
+def require_prometheus():
+    skip_if_quick()
+    if not os.path.exists(PROMETHEUS):
+        raise Skip("Prometheus is fetched for this machine's processor only")
+
+
 @test()
 def promtool_accepts_the_rules_and_the_dashboard():
-    skip_if_quick()
+    require_prometheus()
     panels = json.loads(read(f"{SHIPPED}/dashboard.json"))["panels"]
     queries = [target["expr"].replace("$__rate_interval", "1m")
                for panel in panels for target in panel["targets"]]
@@ -223,7 +229,7 @@ def start_prometheus(target_port):
 
 @test()
 def prometheus_counts_the_collections_that_python_logged():
-    skip_if_quick()
+    require_prometheus()
     # No --listen: this is also the test of the default address.
     _, port = serve()
     evaluate = start_prometheus(port)

@@ -5,8 +5,8 @@ import glob
 import json
 import os
 
-from harness import (SCRATCH, WORKLOADS, Skip, churn, main, measure, mutastat, read, refused, test,
-                     write)
+from harness import (ARM64, SCRATCH, WORKLOADS, Skip, churn, main, measure, mutastat, read,
+                     refused, test, write)
 
 COUNT = 12
 PROFILE = f"{SCRATCH}/probed.ini"
@@ -23,9 +23,9 @@ def apply(text, *args):
 CONDITIONS = {
     "usdt_register": ("usdt = probed:mark", "arg1 & 3 == 1", lambda n: n & 3 == 1),
     "usdt_memory": ("usdt = probed:mark", "arg2==105", lambda n: n == 5),
-    "stack_argument": ("symbol = step", "arg7 & 0x10 == 0x10", lambda n: 2 * n & 16),
-    "call_site": ("call = main step", "arg7 & 6 == 2", lambda n: 2 * n & 6 == 2),
-    "register": ("symbol = step", "EDI & 1 == 0", lambda n: n % 2 == 0),
+    "stack_argument": ("symbol = step", "arg9 & 0x10 == 0x10", lambda n: 2 * n & 16),
+    "call_site": ("call = main step", "arg9 & 6 == 2", lambda n: 2 * n & 6 == 2),
+    "register": ("symbol = step", f"{'W0' if ARM64 else 'EDI'} & 1 == 0", lambda n: n % 2 == 0),
 }
 
 
@@ -64,9 +64,9 @@ def a_silent_probe_is_flagged_and_a_hot_one_capped():
 
 MISTAKES = {
     "entry = begin s if arg13 == 1": "not an operand",
-    "entry = begin s if rax = 1": "cannot read this condition",
-    "entry = begin s if rax & 1 == 2": "never holds",
-    "entry = begin s id=rax": "a span has no id",
+    "entry = begin s if arg1 = 1": "cannot read this condition",
+    "entry = begin s if arg1 & 1 == 2": "never holds",
+    "entry = begin s id=arg1": "a span has no id",
     "entry = classify huge": "use one of: global",
     "return = end s if arg1 == 0": "arguments are gone",
     "max-rate = 1e3": "not a whole number",

@@ -22,8 +22,8 @@ $(OUTPUT)/workloads/go-%/churn-stripped: workloads/go/churn.go | $(OUTPUT)/workl
 # The hardest to read: position-independent, stripped, and with C ahead of Go's own code.
 $(OUTPUT)/workloads/go-%/churn-external: workloads/go/churn.go
 	$(call msg,GO,,$@)
-	$(Q)CC=gcc CGO_CFLAGS= CGO_LDFLAGS= $(subst CGO_ENABLED=0,CGO_ENABLED=1,$(go-build)) \
-		-buildmode=pie -ldflags='-s -w -linkmode=external -extld=gcc' $<
+	$(Q)CC=$(CROSS_COMPILE)gcc CGO_CFLAGS= CGO_LDFLAGS= $(subst CGO_ENABLED=0,CGO_ENABLED=1,$(go-build)) \
+		-buildmode=pie -ldflags='-s -w -linkmode=external -extld=$(CROSS_COMPILE)gcc' $<
 
 # Only Go's own tree may import internal/trace, so an overlay shows the sources there.
 #

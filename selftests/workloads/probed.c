@@ -22,12 +22,17 @@ static __probed void mark(int number)
 {
 	int pair[] = { -1, 100 + number };
 
+#ifdef __x86_64__
 	asm volatile(USDT("mark", "-4@%%ebx -4@4(%%rcx) 4@$7") : : "b"(number), "c"(pair) : "memory");
+#else
+	asm volatile(USDT("mark", "-4@%x0 -4@[%x1, 4] 4@7") : : "r"(number), "r"(pair) : "memory");
+#endif
 }
 
-static __probed long step(long number, long b, long c, long d, long e, long f, long seventh)
+static __probed long step(long number, long b, long c, long d, long e, long f, long g, long h,
+			  long ninth)
 {
-	return number + b + c + d + e + f + seventh;
+	return number + b + c + d + e + f + g + h + ninth;
 }
 
 static __probed void hot(void)
@@ -40,7 +45,7 @@ int main(int argc, char **argv)
 
 	for (int i = 0; argc > 1 && i < strtol(argv[1], NULL, 10); i++) {
 		mark(i);
-		step(i, 0, 0, 0, 0, 0, 2L * i);
+		step(i, 0, 0, 0, 0, 0, 0, 0, 2L * i);
 	}
 	while (time(NULL) < end)
 		hot();

@@ -25,10 +25,14 @@ static int64_t libc_ns(void)
 /* Answers the trapped call, from the same clock under its other id. */
 static void count_call(int number, siginfo_t *info, void *context)
 {
-	greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
+	mcontext_t *state = &((ucontext_t *)context)->uc_mcontext;
 
 	require(number == SIGSYS && info->si_syscall == SYS_clock_gettime);
-	registers[REG_RAX] = syscall(SYS_clock_gettime, same_clock, registers[REG_RSI]);
+#ifdef __x86_64__
+	state->gregs[REG_RAX] = syscall(SYS_clock_gettime, same_clock, state->gregs[REG_RSI]);
+#else
+	state->regs[0] = syscall(SYS_clock_gettime, same_clock, state->regs[1]);
+#endif
 	calls++;
 }
 
