@@ -5,7 +5,6 @@
 
 #include "commands/board.h"
 #include "commands/fleet.h"
-#include "module/kernel.h"
 #include "report/report.h"
 
 #define NAME_WIDTH 15
@@ -20,56 +19,22 @@ struct update {
 	struct board old;
 };
 
-static double figure_of(json_object *object, const char *key)
-{
-	return get(object, key) ? get_ratio(object, key) : NAN;
-}
-
-static void add_reading(struct row *row, json_object *report)
+static void fill_row(struct row *row, const struct glance *glance)
 {
 	struct totals *now = row->readings, *then = &row->readings[BOARD_READINGS - 1];
 	double elapsed_ns;
 
 	memmove(now + 1, now, (BOARD_READINGS - 1) * sizeof(*now));
-	*now = (struct totals){
-		.elapsed_ns = figure_of(report, "elapsed_ns"),
-		.cpu_ns = figure_of(report, "cpu_ns"),
-		.gc_ns = figure_of(get(get(report, "roles"), "gc"), "cpu_ns"),
-		.pause_ns = figure_of(get(report, "pauses"), "total_ns"),
-		.stall_ns = figure_of(get(report, "stalls"), "total_ns"),
-	};
+	*now = glance->totals;
 	/* Readings from before the watch began are zero, as its totals were. */
 	elapsed_ns = now->elapsed_ns - then->elapsed_ns;
 	row->figures[COLUMN_GC_CPU] = (now->gc_ns - then->gc_ns) / elapsed_ns;
 	row->figures[COLUMN_SHARE] = (now->gc_ns - then->gc_ns) / (now->cpu_ns - then->cpu_ns);
 	row->figures[COLUMN_PAUSED] = (now->pause_ns - then->pause_ns) / elapsed_ns;
 	row->figures[COLUMN_STALLED] = (now->stall_ns - then->stall_ns) / elapsed_ns;
-}
-
-/* One window for all rows, filled or not, so that they can be compared. */
-static json_object *choose_window(json_object *windows)
-{
-	json_object *best = item_at(windows, 0), *window;
-
-	for (size_t i = 1; (window = item_at(windows, i)); i++)
-		if (get_int(window, "window_ns") <= NS_PER_S)
-			best = window;
-	return best;
-}
-
-static void fill_row(struct board *board, struct row *row, json_object *report)
-{
-	static const char *const keys[] = { "pid", "comm", "label", "verdict", "unavailable" };
-	json_object *window = choose_window(get(report, "mmu")), *recent = get(window, "recent");
-
-	add_reading(row, report);
-	board->window_ns = get_int(window, "window_ns");
-	row->curve = report_headline(recent);
-	row->figures[COLUMN_MMU] = row->curve ? get_ratio(recent, row->curve) : NAN;
-	row->figures[COLUMN_PID] = get_int(report, "pid");
-	row->summary = must(json_object_new_object());
-	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
-		copy_member(row->summary, report, keys[i]);
+	row->figures[COLUMN_MMU] = glance->recent_mmu;
+	row->figures[COLUMN_PID] = glance->pid;
+	row->glance = *glance;
 }
 
 static void add_row(void *context, pid_t pid, uint32_t watch_id)
@@ -77,18 +42,17 @@ static void add_row(void *context, pid_t pid, uint32_t watch_id)
 	struct update *update = context;
 	struct board *board = update->board;
 	struct row *old = board_find(&update->old, watch_id), *row;
-	json_object *watch = kernel_watch(watch_id, false), *report;
+	struct glance glance;
 
 	(void)pid;
-	if (!watch)
+	if (glance_take(watch_id, &glance))
 		return;
 	board->rows = must(reallocarray(board->rows, board->count + 1, sizeof(*row)));
 	row = &board->rows[board->count++];
 	*row = old ? *old : (struct row){ .watch_id = watch_id };
-	report = report_watch(watch);
-	fill_row(board, row, report);
-	json_object_put(report);
-	json_object_put(watch);
+	fill_row(row, &glance);
+	/* The fleet's watches all have the same windows, so the rows can be compared. */
+	board->window_ns = glance.window_ns;
 }
 
 void board_update(struct board *board)
@@ -98,8 +62,6 @@ void board_update(struct board *board)
 	board->rows = NULL;
 	board->count = 0;
 	fleet_each(add_row, &update);
-	for (size_t i = 0; i < update.old.count; i++)
-		json_object_put(update.old.rows[i].summary);
 	free(update.old.rows);
 	board_sort(board);
 }
@@ -159,17 +121,18 @@ static struct cell cell_at(const struct row *row, enum column column)
 
 char *board_line(const struct row *row)
 {
+	const struct glance *glance = &row->glance;
 	char *line = NULL;
 	size_t size;
 	FILE *out = must(open_memstream(&line, &size));
 
-	fprintf(out, "%7s ", text_of(row->summary, "pid").text);
-	print_padded(out, text_of(row->summary, "comm").text, NAME_WIDTH);
+	fprintf(out, "%7d ", glance->pid);
+	print_padded(out, printable(*glance->comm ? glance->comm : "-").text, NAME_WIDTH);
 	fprintf(out, FIGURES_FORMAT, cell_at(row, COLUMN_GC_CPU).text,
 		cell_at(row, COLUMN_SHARE).text, cell_at(row, COLUMN_PAUSED).text,
 		cell_at(row, COLUMN_STALLED).text, cell_at(row, COLUMN_MMU).text,
-		row->curve == curve_names[0] ? "eff." : row->curve ?: "-",
-		text_of(row->summary, "label").text);
+		glance->curve == curve_names[0] ? "eff." : glance->curve ?: "-",
+		printable(*glance->label ? glance->label : "-").text);
 	fclose(out);
 	return must(line);
 }

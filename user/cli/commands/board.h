@@ -4,6 +4,7 @@
 #define MUTASTAT_CLI_BOARD_H
 
 #include "base/cell.h"
+#include "module/glance.h"
 
 /* The readings that a rate spans, which are a second apart. */
 #define BOARD_READINGS 11
@@ -13,19 +14,13 @@ enum column {
 	NR_COLUMNS
 };
 
-/* Running totals. NAN is unavailable, here and in a row's figures. */
-struct totals {
-	double elapsed_ns, cpu_ns, gc_ns, pause_ns, stall_ns;
-};
-
 struct row {
 	uint32_t watch_id;
 	/* The newest first. */
 	struct totals readings[BOARD_READINGS];
+	/* NAN is unavailable. */
 	double figures[NR_COLUMNS];
-	const char *curve;
-	/* The few members of the report that the list shows. */
-	json_object *summary;
+	struct glance glance;
 };
 
 struct board {

@@ -11,6 +11,7 @@
 #include "commands/fleet.h"
 #include "format/screen.h"
 #include "module/kernel.h"
+#include "report/report.h"
 
 #define REFRESH_NS NS_PER_S
 /* However long a refresh takes, keys get a turn. */
@@ -102,21 +103,26 @@ static void draw_prose(enum style style, char *text)
 
 static void draw_note(const struct view *view)
 {
-	json_object *summary, *unavailable;
+	json_object *watch, *report, *unavailable;
 
 	if (!view->board.count) {
 		draw_prose(STYLE_PLAIN, format_text("No known runtime is running yet%s.",
 						    geteuid() ? "; root sees every user's" : ""));
 		return;
 	}
-	summary = view->board.rows[view->cursor].summary;
-	unavailable = get(summary, "unavailable");
+	watch = kernel_watch(view->board.rows[view->cursor].watch_id, false);
+	if (!watch)
+		return;
+	report = report_watch(watch);
+	unavailable = get(report, "unavailable");
 	/* Go lacks only the effective curve, which leaves no gap in its row. */
 	if (get(unavailable, "cpu") || get(unavailable, "stalls"))
 		draw_prose(STYLE_WARNING,
 			   format_text("Unavailable: %s.", text_of(unavailable, "effective").text));
 	else
-		draw_prose(STYLE_PLAIN, format_text("%s", text_of(summary, "verdict").text));
+		draw_prose(STYLE_PLAIN, format_text("%s", text_of(report, "verdict").text));
+	json_object_put(report);
+	json_object_put(watch);
 }
 
 static void place_cursor(struct view *view)

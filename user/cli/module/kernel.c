@@ -307,3 +307,11 @@ int kernel_dump(int command, reply_visitor visit, void *context)
 				 1 << MUTASTAT_INTERVAL_PAUSES | 1 << MUTASTAT_INTERVAL_STALLS));
 	return exchange(request, visit, context);
 }
+
+int kernel_lean_watch(uint32_t id, reply_visitor visit, void *context)
+{
+	struct nl_msg *request = new_request(MUTASTAT_CMD_WATCH_GET, 0, id);
+
+	fits(nla_put_flag(request, MUTASTAT_A_WATCH_LEAN));
+	return exchange(request, visit, context);
+}

@@ -37,6 +37,8 @@ typedef void (*reply_visitor)(void *context, struct nlmsghdr *message);
 
 /* Undecoded: every watch without its details, or every distribution of pauses and stalls. */
 int kernel_dump(int command, reply_visitor visit, void *context);
+/* Undecoded: one watch without its details. */
+int kernel_lean_watch(uint32_t id, reply_visitor visit, void *context);
 /* Undecoded: a watch's threads, or unless @busiest is 0, at least that many of the busiest. */
 int kernel_threads(uint32_t id, unsigned int busiest, reply_visitor visit, void *context);
 

@@ -12,6 +12,8 @@
 
 const char *const pause_cause_names[] = { "stopping", "running", "waiting", "blocked", NULL };
 
+const int curve_attributes[] = { MUTASTAT_A_MMU_EFFECTIVE, MUTASTAT_A_MMU_CPU, MUTASTAT_A_MMU_PAUSE };
+
 const uint64_t bucket_bounds_ns[] = {
 	100 * NS_PER_US, 300 * NS_PER_US, NS_PER_MS, 3 * NS_PER_MS, 10 * NS_PER_MS, 30 * NS_PER_MS,
 	100 * NS_PER_MS, 300 * NS_PER_MS, NS_PER_S, 3 * NS_PER_S, 10 * NS_PER_S,
@@ -75,10 +77,6 @@ static bool is_usual(int64_t window_ns)
 
 static void read_window(struct reading *reading, const struct nlattr *nest, bool only_usual)
 {
-	/* In the order of curve_names. */
-	static const int types[NR_CURVES] = {
-		MUTASTAT_A_MMU_EFFECTIVE, MUTASTAT_A_MMU_CPU, MUTASTAT_A_MMU_PAUSE,
-	};
 	struct nlattr *mmu[MUTASTAT_A_MMU_MAX + 1], *point[MUTASTAT_A_POINT_MAX + 1];
 	uint64_t *figures = reading->figures + (size_t)reading->nr_windows * NR_CURVES, window_ns;
 
@@ -88,7 +86,7 @@ static void read_window(struct reading *reading, const struct nlattr *nest, bool
 		return;
 	reading->windows_ns[reading->nr_windows++] = window_ns;
 	for (int i = 0; i < NR_CURVES; i++) {
-		parse_nest(point, mmu[types[i]]);
+		parse_nest(point, mmu[curve_attributes[i]]);
 		figures[FIGURE_MMU + i] = number(point[MUTASTAT_A_POINT_MMU]);
 		figures[FIGURE_RECENT_MMU + i] = number(point[MUTASTAT_A_POINT_RECENT_MMU]);
 	}

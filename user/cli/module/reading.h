@@ -56,6 +56,8 @@ struct readings {
 };
 
 extern const char *const pause_cause_names[NR_CAUSES + 1];
+/* In the order of curve_names. */
+extern const int curve_attributes[NR_CURVES];
 extern const uint64_t bucket_bounds_ns[NR_BOUNDS];
 /* What is exported of a watch that has too many windows. */
 extern const int64_t usual_windows_ns[NR_USUAL_WINDOWS];
