@@ -340,6 +340,7 @@ static void follow_clock(struct mutastat_watch *watch)
 /* Accounts for every whole quantum so far. Returns whether there will be more to do. */
 bool mutastat_meter_run(struct mutastat_watch *watch)
 {
+	u64 first_event = READ_ONCE(watch->events.next);
 	struct mutastat_meter *meter = &watch->meter;
 	bool busy;
 	u64 limit;
@@ -360,6 +361,9 @@ bool mutastat_meter_run(struct mutastat_watch *watch)
 	feed_timeline(watch);
 	mutastat_meter_schedule(watch);
 	mutastat_series_sample(watch);
+	/* Or a reader that polls often could fill the ring while its followers sleep. */
+	if (READ_ONCE(watch->events.next) != first_event)
+		mutastat_events_announce(watch, false);
 	for (lane = 0; lane < NR_CPU_LANES; lane++)
 		busy |= mutastat_lane_count(meter->lanes[lane]) != 0;
 	return busy;

@@ -98,6 +98,7 @@ static struct mutastat_rules *parse_rules(struct genl_info *info)
 			mutastat_rules_put(rules);
 			return ERR_PTR(err);
 		}
+		rules->has_tids |= !!rules->list[rules->count - 1].pid;
 	}
 	return rules;
 }

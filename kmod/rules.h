@@ -20,6 +20,7 @@ struct mutastat_rule {
 struct mutastat_rules {
 	refcount_t refs;
 	unsigned int count;
+	bool has_tids;
 	struct mutastat_rule list[];
 };
 

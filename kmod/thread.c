@@ -281,7 +281,10 @@ bool mutastat_thread_apply_rules(struct mutastat_thread *thread)
  */
 void mutastat_thread_inherit(struct mutastat_thread *thread, const struct mutastat_thread *parent)
 {
-	if (parent->rule == MUTASTAT_NO_RULE && !strcmp(parent->comm, thread->comm)) {
+	const struct mutastat_rules *rules = thread->watch->rules;
+
+	if (parent->rule == MUTASTAT_NO_RULE && !(rules && rules->has_tids) &&
+	    !strcmp(parent->comm, thread->comm)) {
 		note_tid(thread);
 		take_rule(thread, MUTASTAT_NO_RULE);
 	} else {

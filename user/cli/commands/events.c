@@ -232,6 +232,7 @@ void events_stream(const struct options *options, uint32_t id, int pidfd)
 	int64_t end_ns = options->duration_ns ? now_ns() + options->duration_ns : INT64_MAX;
 	struct pollfd process = { .fd = pidfd, .events = POLLIN };
 	struct stream stream = { .options = options, .id = id };
+	bool last;
 
 	begin(&stream);
 	do {
@@ -239,11 +240,15 @@ void events_stream(const struct options *options, uint32_t id, int pidfd)
 		struct timespec wait = { wait_ns / NS_PER_S, wait_ns % NS_PER_S };
 
 		ppoll(fds, ARRAY_SIZE(fds), &wait, NULL);
+		last = now_ns() >= end_ns;
+		/* A reading makes events of what was waiting for its batch. */
+		if (last)
+			json_object_put(kernel_watch(id, false));
 		if (drain(&stream) && !(fds[0].revents & (POLLHUP | POLLERR)))
 			continue;
 		if (!poll(&process, 1, EXIT_WAIT_MS))
 			die("the watch of process %d has ended; run this again to start another",
 			    options->pid);
 		return;
-	} while (!fds[1].revents && now_ns() < end_ns);
+	} while (!fds[1].revents && !last);
 }
