@@ -39,6 +39,10 @@ def check_pause_count(report):
 def stalls_agree(report):
     stalls_ns = [float(ms) * MS for ms in re.findall(r"Allocation Stall \(.*\) (\S+)ms", read(LOG))]
     note(f"stalls: {report['stalls']['count']} against {len(stalls_ns)}")
+    if not stalls_ns:
+        # On a slow kernel the program may allocate too little. That run shows nothing more.
+        assert report["stalls"]["count"] == 0
+        return False
     return agrees("stall total", report["stalls"]["total_ns"], sum(stalls_ns), STALL_TOLERANCE)
 
 
