@@ -1,6 +1,7 @@
 #!/usr/bin/python3 -BS
 # SPDX-License-Identifier: GPL-2.0
 """Node, CPython, Ruby, .NET and RocksDB, each against its own figures or the kernel's."""
+import contextlib
 import os
 import re
 import signal
@@ -171,9 +172,13 @@ def db_bench(folder, *flags):
 
 @test()
 def rocksdb_share_matches_proc():
+    def has_flushed():
+        # It makes its log, removes it and makes another.
+        with contextlib.suppress(FileNotFoundError):
+            return "flush_started" in read(f"{SCRATCH}/share/LOG")
+
     process = start(*db_bench("share", "--num=20000", "--duration=60"), stderr=subprocess.DEVNULL)
-    wait_for(lambda: os.path.exists(f"{SCRATCH}/share/LOG") and
-             "flush_started" in read(f"{SCRATCH}/share/LOG"), "the first flush")
+    wait_for(has_flushed, "the first flush")
     assert check_share(process.pid, ("rocksdb:low", "rocksdb:high"))["profile"] == "rocksdb"
 
 
