@@ -288,9 +288,40 @@ void mutastat_threads_fold(struct mutastat_watch *watch)
 	}
 }
 
-static void free_thread(struct rcu_head *rcu)
+/* Records that wait for one grace period. The first one's list holds the others. */
+struct batch {
+	struct mutastat_thread *first;
+	unsigned int count;
+};
+
+static void free_batch(struct rcu_head *rcu)
 {
-	kmem_cache_free(thread_cache, container_of(rcu, struct mutastat_thread, rcu));
+	struct mutastat_thread *first = container_of(rcu, struct mutastat_thread, rcu);
+	struct mutastat_thread *thread, *next;
+
+	list_for_each_entry_safe(thread, next, &first->list, list)
+		kmem_cache_free(thread_cache, thread);
+	kmem_cache_free(thread_cache, first);
+}
+
+static void send_batch(struct batch *batch)
+{
+	if (batch->count)
+		call_rcu(&batch->first->rcu, free_batch);
+	batch->count = 0;
+}
+
+/* @thread has left the watch's list, whose walkers hold the lock or the mutex. */
+static void free_later(struct batch *batch, struct mutastat_thread *thread)
+{
+	if (batch->count++) {
+		list_add(&thread->list, &batch->first->list);
+	} else {
+		INIT_LIST_HEAD(&thread->list);
+		batch->first = thread;
+	}
+	if (batch->count == REAP_BATCH)
+		send_batch(batch);
 }
 
 /* While a thread is missing, the process can end before the watch knows. */
@@ -309,6 +340,7 @@ void mutastat_threads_reap(struct mutastat_watch *watch)
 {
 	struct mutastat_threads *threads = &watch->threads;
 	struct mutastat_thread *thread, *next;
+	struct batch batch = {};
 	unsigned int missing;
 	bool last;
 
@@ -330,8 +362,9 @@ void mutastat_threads_reap(struct mutastat_watch *watch)
 			continue;
 		put_task_struct(thread->record.task);
 		uncharge(watch, false);
-		call_rcu(&thread->rcu, free_thread);
+		free_later(&batch, thread);
 	}
+	send_batch(&batch);
 	missing = READ_ONCE(threads->missing);
 	if (!missing || adopt_all(watch))
 		return;

@@ -9,6 +9,8 @@ PATH=$SRC/build/bench:$SRC/selftests/bench:$PATH
 # Each row starts from a kernel without the module, and on its final clocksource.
 prepare() {
 	rmmod mutastat
+	# Until the kernel's generator is seeded, each new thread costs 10,000 more, which flatters a tool.
+	head -c 1 /dev/random >/dev/null
 	for _ in {1..100}; do
 		grep -q early /sys/devices/system/clocksource/clocksource0/current_clocksource || break
 		sleep 0.1

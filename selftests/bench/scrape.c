@@ -3,7 +3,7 @@
  * usage: scrape PROCESSES ROW...
  *
  * Starts a fleet of processes that use the library, each with its own watch,
- * and prints the median time of each way to read them all.
+ * and prints the median CPU time of each way to read them all.
  */
 #include <arpa/inet.h>
 #include <fcntl.h>
@@ -12,6 +12,8 @@
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/resource.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -32,7 +34,7 @@
 #define REQUEST		"GET /metrics HTTP/1.0\r\n\r\n"
 #define EACH_PROCESS	"\nmutastat_pause_seconds_count{"
 
-static pid_t *members;
+static pid_t *members, server;
 static int nr_members;
 static char page[16 << 20];
 static size_t page_len;
@@ -167,6 +169,19 @@ static int ascending(const void *left, const void *right)
 	return (a > b) - (a < b);
 }
 
+/* Not wall time, which leaps when an emulated guest waits for a file. */
+static double cpu_ns(void)
+{
+	struct rusage children;
+	clockid_t of_server;
+
+	getrusage(RUSAGE_CHILDREN, &children);
+	timeradd(&children.ru_utime, &children.ru_stime, &children.ru_utime);
+	return children.ru_utime.tv_sec * 1e9 + children.ru_utime.tv_usec * 1e3 +
+	       clock_ns(CLOCK_PROCESS_CPUTIME_ID) +
+	       (server && !clock_getcpuclockid(server, &of_server) ? clock_ns(of_server) : 0);
+}
+
 /* The first round fills caches, and is not counted. */
 static double median_ns(void (*operation)(void))
 {
@@ -174,9 +189,9 @@ static double median_ns(void (*operation)(void))
 
 	operation();
 	for (int i = 0; i < ROUNDS; i++) {
-		times_ns[i] = -clock_ns(CLOCK_MONOTONIC);
+		times_ns[i] = -cpu_ns();
 		operation();
-		times_ns[i] += clock_ns(CLOCK_MONOTONIC);
+		times_ns[i] += cpu_ns();
 	}
 	qsort(times_ns, ROUNDS, sizeof(*times_ns), ascending);
 	return times_ns[ROUNDS / 2];
@@ -208,7 +223,7 @@ static void measure(const char *row)
 		check_page(row);
 }
 
-static void note_idle_cost(pid_t server)
+static void note_idle_cost(void)
 {
 	clockid_t clock;
 	double before_ns;
@@ -228,8 +243,6 @@ static void stop(pid_t pid)
 
 int main(int argc, char **argv)
 {
-	pid_t server;
-
 	nr_members = argc > 1 ? atoi(argv[1]) : 0;
 	members = calloc(nr_members, sizeof(*members));
 	start_members();
@@ -237,12 +250,13 @@ int main(int argc, char **argv)
 	sleep(WARM_UP_S);
 	for (int i = 0; i < nr_members; i++)
 		kill(members[i], SIGUSR1);
-	note_idle_cost(server);
+	note_idle_cost();
 	for (int i = 2; i < argc; i++)
 		if (!strcmp(argv[i], SERVE_ROW))
 			measure(argv[i]);
 	/* The other ways are used in its place, so they do not pay for its watches. */
 	stop(server);
+	server = 0;
 	sleep(1);
 	measure("nothing");
 	for (int i = 2; i < argc; i++)

@@ -144,7 +144,7 @@ SCRAPE = Section(
     cases={f"{count} processes": f"with_module scrape {count}" for count in (20, 200)},
     baseline=Row("nothing", "nothing (reading the clock)", ""),
     rows=[
-        Row("mutastat-serve", "mutastat serve, with its client", "", "proc", 0.5, at="200"),
+        Row("mutastat-serve", "mutastat serve, with its client", "", "proc", 0.5),
         Row("mutastat-metrics", "mutastat metrics, start to exit", "", "proc", 0.5, at="200"),
         Row("proc", "each thread's stat and schedstat", ""),
     ],
