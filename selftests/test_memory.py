@@ -53,7 +53,8 @@ def bounded_for_a_watch_and_a_thread():
     note(f"a watch: {for_watch // KB} KB (limit {WATCH_LIMIT // KB})")
     note(f"a thread: {for_thread} bytes (limit {THREAD_LIMIT})")
     assert 0 < for_watch <= WATCH_LIMIT
-    assert 0 < for_thread <= THREAD_LIMIT
+    # Each CPU also keeps slabs that are partly used.
+    assert 0 < for_thread <= THREAD_LIMIT + 32 * KB * os.cpu_count() // (threads * WATCHES)
 
 
 @test()
