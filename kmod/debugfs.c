@@ -9,7 +9,6 @@
 #include <linux/slab.h>
 #include <linux/string_helpers.h>
 
-#include "counts.h"
 #include "debugfs.h"
 #include "snapshot.h"
 
@@ -44,11 +43,11 @@ static void put_field(struct seq_file *m, const char *name, u64 value)
 	seq_printf(m, "%-18s %llu\n", name, value);
 }
 
-static void put_usage_heading(struct seq_file *m, enum mutastat_pmu pmu)
+static void put_usage_heading(struct seq_file *m, bool counted)
 {
 	seq_printf(m, "%-8s %16s %14s %14s %14s %14s %14s %10s", "role", "cycles", "cpu_ns",
 		   "runtime_ns", "user_ns", "system_ns", "wait_ns", "switches");
-	if (pmu == MUTASTAT_PMU_COUNTING)
+	if (counted)
 		seq_printf(m, " %16s %16s", "core_cycles", "instructions");
 }
 
@@ -106,7 +105,7 @@ static void show_summary(struct seq_file *m, const struct mutastat_snapshot *sna
 		put_text_field(m, "unavailable", identity->description.blind_reason);
 
 	seq_putc(m, '\n');
-	put_usage_heading(m, snapshot->pmu);
+	put_usage_heading(m, snapshot->pmu == MUTASTAT_PMU_COUNTING);
 	seq_puts(m, " threads\n");
 	for (role = 0; role <= MUTASTAT_ROLE_MAX; role++) {
 		if (snapshot->roles[role].valid) {
@@ -252,11 +251,22 @@ static int show_thread_phases(struct seq_file *m, struct mutastat_watch *watch)
 	return put_threads(m, watch, put_thread_phases);
 }
 
+/* Only once. The first row says which columns there are. */
+static void put_threads_heading(struct seq_file *m, bool counted)
+{
+	if (m->count)
+		return;
+	seq_printf(m, "%7s %-8s ", "tid", "state");
+	put_usage_heading(m, counted);
+	seq_puts(m, " name\n");
+}
+
 static int put_thread(const struct mutastat_thread_snapshot *thread, void *arg)
 {
 	static const char * const states[] = { "sleeping", "waiting", "running", "exited" };
 	struct seq_file *m = arg;
 
+	put_threads_heading(m, thread->usage.counted);
 	seq_printf(m, "%7d %-8s ", thread->tid, states[thread->state]);
 	put_usage(m, &thread->usage);
 	seq_putc(m, ' ');
@@ -266,10 +276,10 @@ static int put_thread(const struct mutastat_thread_snapshot *thread, void *arg)
 
 static int show_threads(struct seq_file *m, struct mutastat_watch *watch)
 {
-	seq_printf(m, "%7s %-8s ", "tid", "state");
-	put_usage_heading(m, mutastat_counts_update(watch));
-	seq_puts(m, " name\n");
-	return put_threads(m, watch, put_thread);
+	int err = put_threads(m, watch, put_thread);
+
+	put_threads_heading(m, false);
+	return err;
 }
 
 static int show_timeline(struct seq_file *m, struct mutastat_watch *watch)

@@ -83,9 +83,10 @@ static ssize_t device_read(struct file *file, char __user *to, size_t size, loff
 
 	if (!watch || size < sizeof(next))
 		return -EINVAL;
+	/* Before the check, so that it cannot count a setuid program's events. */
+	next = READ_ONCE(watch->events.next);
 	if (!mutastat_may_read(file, watch))
 		return -EACCES;
-	next = READ_ONCE(watch->events.next);
 	WRITE_ONCE(state->announced, next);
 	return copy_to_user(to, &next, sizeof(next)) ? -EFAULT : sizeof(next);
 }

@@ -4,6 +4,7 @@
  *
  *   hooks.c, probe.c, ioctl.c     the scheduler's tracepoints, uprobes and the library's marks
  *   roster.c, thread.c, span.c    what each thread is doing, and for whom
+ *   record.c, pool.c              where the hooks find that, and its memory
  *   client.c, slot.c, phases.c    the library's pages
  *   cells.c, lengths.c            per-CPU counts over time, and histograms
  *   pmu.c, counts.c               core cycles and instructions, if asked for
@@ -34,10 +35,11 @@ static int __init mutastat_init(void)
 	int err;
 
 	mutastat_users_init();
+	mutastat_thread_poke_init();
 	err = mutastat_hooks_init() ?: mutastat_clock_init();
 	if (err)
 		return err;
-	err = mutastat_thread_cache_init();
+	err = mutastat_pool_cache_init();
 	if (err)
 		goto err_clock;
 	/* High priority, since the cells' rings fill fastest on a saturated machine. */
@@ -63,8 +65,10 @@ err_debugfs:
 	mutastat_debugfs_exit();
 	destroy_workqueue(mutastat_wq);
 	mutastat_hooks_exit();
+	mutastat_thread_poke_exit();
+	rcu_barrier();
 err_cache:
-	mutastat_thread_cache_exit();
+	mutastat_pool_cache_exit();
 err_clock:
 	mutastat_clock_exit();
 	return err;
@@ -78,7 +82,9 @@ static void __exit mutastat_exit(void)
 	mutastat_debugfs_exit();
 	destroy_workqueue(mutastat_wq);
 	mutastat_hooks_exit();
-	mutastat_thread_cache_exit();
+	mutastat_thread_poke_exit();
+	rcu_barrier();
+	mutastat_pool_cache_exit();
 	mutastat_clock_exit();
 }
 

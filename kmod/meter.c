@@ -55,7 +55,7 @@ static struct mutastat_totals totals_at(const struct mutastat_meter *meter,
 					 mul_u64_u64_div_u64(period->area[lane], period->to - time,
 							     period->to - period->from));
 
-		*(lane >= LANE_GC_IDLE ? &totals.gc : &totals.other) += cycles;
+		*(mutastat_lane_role(lane) == MUTASTAT_ROLE_GC ? &totals.gc : &totals.other) += cycles;
 		if (lane == LANE_GC + MUTASTAT_GENERATION_YOUNG)
 			totals.young = cycles;
 		else if (lane == LANE_GC + MUTASTAT_GENERATION_OLD)

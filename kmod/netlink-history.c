@@ -3,11 +3,15 @@
 #include "device.h"
 #include "netlink-request.h"
 
-static int subscribe(struct mutastat_watch *watch, struct genl_info *info, struct sk_buff *reply)
+static int subscribe(struct sk_buff *skb, struct mutastat_watch *watch, struct genl_info *info,
+		     struct sk_buff *reply)
 {
 	u64 sequence = READ_ONCE(watch->events.next);
 	int err;
 
+	/* As in finish_reading(). */
+	if (!mutastat_may_read(mutastat_nl_opener(skb), watch))
+		return -EACCES;
 	err = mutastat_device_follow(nla_get_u32(info->attrs[MUTASTAT_A_WATCH_OWNER_FD]), watch,
 				     sequence, info->attrs[MUTASTAT_A_WATCH_TIMELINE]);
 	if (err == -EBADF || err == -EBUSY)
@@ -31,7 +35,7 @@ int mutastat_nl_watch_subscribe_doit(struct sk_buff *skb, struct genl_info *info
 		return PTR_ERR(watch);
 	/* First, since a subscription cannot be taken back. */
 	reply = reply_begin(info, nla_total_size_64bit(sizeof(u64)));
-	err = reply ? subscribe(watch, info, reply) : -ENOMEM;
+	err = reply ? subscribe(skb, watch, info, reply) : -ENOMEM;
 	mutastat_watch_put(watch);
 	return reply_end(reply, info, err);
 }
@@ -44,8 +48,7 @@ static int get_sequence(struct sk_buff *skb, struct genl_info *info, bool of_rec
 	if (IS_ERR(watch))
 		return PTR_ERR(watch);
 	sequence = of_records ? data_race(watch->meter.nr_records) : READ_ONCE(watch->events.next);
-	mutastat_watch_put(watch);
-	return reply_u64(info, MUTASTAT_A_EVENT_SEQUENCE, sequence);
+	return finish_with_u64(skb, watch, info, MUTASTAT_A_EVENT_SEQUENCE, sequence);
 }
 
 int mutastat_nl_collection_get_doit(struct sk_buff *skb, struct genl_info *info)
@@ -108,8 +111,7 @@ int mutastat_nl_series_get_doit(struct sk_buff *skb, struct genl_info *info)
 	mutastat_meter_run(watch);
 	bin_ns = data_race(watch->history.timeline.bin_ns);
 	mutex_unlock(&watch->mutex);
-	mutastat_watch_put(watch);
-	return reply_u64(info, MUTASTAT_A_SERIES_BIN_NS, bin_ns);
+	return finish_with_u64(skb, watch, info, MUTASTAT_A_SERIES_BIN_NS, bin_ns);
 }
 
 /* The dump is of one snapshot, since the timeline may fold between two of its buffers. */

@@ -110,13 +110,14 @@ static inline int dump_result(const struct sk_buff *skb, int err)
 	return err == -EMSGSIZE && skb->len ? skb->len : err;
 }
 
-static inline int reply_u64(struct genl_info *info, int type, u64 value)
+/* finish_reading() and the whole reply, where that is one number. */
+static inline int finish_with_u64(const struct sk_buff *request, struct mutastat_watch *watch,
+				  struct genl_info *info, int type, u64 value)
 {
 	struct sk_buff *reply = reply_begin(info, nla_total_size_64bit(sizeof(value)));
+	int err = reply ? nla_put_u64_64bit(reply, type, value, MUTASTAT_A_WATCH_PAD) : -ENOMEM;
 
-	return reply ? reply_end(reply, info,
-				 nla_put_u64_64bit(reply, type, value, MUTASTAT_A_WATCH_PAD)) :
-		       -ENOMEM;
+	return reply_end(reply, info, finish_reading(request, watch, reply, err));
 }
 
 /* Whether a dump over all watches, which may name just one, takes in @watch. */

@@ -4,26 +4,22 @@
  *
  * A record holds a reference to its task, so the key cannot be reused while it
  * is in the table. It leaves the table at the task's last switch, or when the
- * watch is closed, and is freed a grace period later, since every hook runs
- * under RCU or with preemption off.
+ * watch is closed, and is freed or reused a grace period later, since every hook
+ * runs under RCU or with preemption off.
  */
-#include <linux/memcontrol.h>
-#include <linux/sched/mm.h>
 #include <linux/sched/signal.h>
 #include <linux/sched/task.h>
-#include <linux/slab.h>
-#include <linux/smp.h>
 
 #include "watch.h"
 
 /* Dead records, and so their tasks, wait for the worker in batches of this many. */
 #define REAP_BATCH 256
+/* Enough for those born between two batches, and for those still in their grace period. */
+#define MAX_SPARES (4 * REAP_BATCH)
 #define ADOPT_BATCH 64
 #define MAX_FINAL_THREADS 1024
 /* A thread that stays in the results keeps its task for as long as the watch lasts. */
 #define FINAL_THREAD_BYTES sizeof(struct task_struct)
-
-static struct kmem_cache *thread_cache;
 
 /* A thread of the process @pid that still has its mm, or NULL. Needs RCU. */
 struct task_struct *mutastat_live_thread(struct pid *pid)
@@ -102,12 +98,6 @@ static bool insert(struct mutastat_watch *watch, struct mutastat_thread *thread,
 	return true;
 }
 
-static void uncharge(struct mutastat_watch *watch, bool final)
-{
-	mutastat_user_return(watch->user, USE_BYTES,
-			     sizeof(struct mutastat_thread) + (final ? FINAL_THREAD_BYTES : 0));
-}
-
 /*
  * Gives @task a record, unless it has one. @parent is the caller's own record if it has
  * just made @task. Without that, the state is unknown. Called under RCU.
@@ -116,24 +106,15 @@ static int adopt(struct mutastat_watch *watch, struct task_struct *task,
 		 const struct mutastat_thread *parent)
 {
 	struct mutastat_thread *thread;
-	struct mem_cgroup *outer;
-	unsigned long flags;
 	bool inserted;
 
-	if (mutastat_thread_find(watch, task) || data_race(task->flags) & PF_EXITING)
+	if (data_race(task->flags) & PF_EXITING)
 		return 0;
 	if (data_race(watch->threads.records) >= MAX_THREADS_PER_WATCH)
 		return -E2BIG;
-	if (!mutastat_user_take(watch->user, USE_BYTES, sizeof(*thread)))
-		return -EDQUOT;
-	outer = set_active_memcg(watch->memcg);
-	thread = kmem_cache_zalloc(thread_cache, GFP_ATOMIC | __GFP_NOWARN);
-	set_active_memcg(outer);
-	if (!thread) {
-		uncharge(watch, false);
-		return -ENOMEM;
-	}
-
+	thread = mutastat_pool_take(watch);
+	if (IS_ERR(thread))
+		return PTR_ERR(thread);
 	mutastat_thread_init(thread, watch, task, parent);
 
 	/*
@@ -141,42 +122,45 @@ static int adopt(struct mutastat_watch *watch, struct task_struct *task,
 	 * not, as in 7.3, one that is between the two just now is missed.
 	 */
 	task_lock(task);
-	raw_spin_lock_irqsave(&watch->lock, flags);
+	raw_spin_lock_irq(&watch->lock);
 	inserted = insert(watch, thread, parent);
-	raw_spin_unlock_irqrestore(&watch->lock, flags);
+	raw_spin_unlock_irq(&watch->lock);
 	task_unlock(task);
-	if (!inserted) {
-		uncharge(watch, false);
-		kmem_cache_free(thread_cache, thread);
-	}
+	if (!inserted)
+		mutastat_pool_free(watch, thread);
 	return 0;
 }
 
 /* Called under RCU. A thread that gets no record now is looked for again by the worker. */
 void mutastat_thread_born(struct mutastat_watch *watch, struct task_struct *task)
 {
-	unsigned long flags;
-
-	if (!adopt(watch, task, mutastat_thread_find(watch, current)))
+	/* A search for threads may have met it first. */
+	if (!adopt(watch, task, mutastat_thread_find(watch, current)) ||
+	    mutastat_thread_find(watch, task))
 		return;
 	atomic64_inc(&watch->lost_events);
-	raw_spin_lock_irqsave(&watch->lock, flags);
+	raw_spin_lock_irq(&watch->lock);
 	/* While a thread is missing, no death is the last. */
 	if (!watch->exited && !watch->threads.missing++)
 		watch->threads.alive++;
-	raw_spin_unlock_irqrestore(&watch->lock, flags);
+	raw_spin_unlock_irq(&watch->lock);
 	mutastat_cells_hurry(&watch->cells);
 }
 
-static void visit_locked(struct mutastat_watch *watch, void (*fn)(struct mutastat_thread *))
+/* Calls @fn under the lock for each thread, except those that @skip, if given, picks without it. */
+static __always_inline void visit_locked(struct mutastat_watch *watch,
+					 void (*fn)(struct mutastat_thread *),
+					 bool (*skip)(const struct mutastat_thread *))
 {
 	struct mutastat_thread *thread;
 
 	lockdep_assert_held(&watch->mutex);
 	for_each_watched_thread(thread, watch) {
-		raw_spin_lock_irq(&watch->lock);
-		fn(thread);
-		raw_spin_unlock_irq(&watch->lock);
+		if (!skip || !skip(thread)) {
+			raw_spin_lock_irq(&watch->lock);
+			fn(thread);
+			raw_spin_unlock_irq(&watch->lock);
+		}
 		cond_resched();
 	}
 }
@@ -229,7 +213,7 @@ static int adopt_all(struct mutastat_watch *watch)
 	} while (err == -EAGAIN);
 	rcu_read_unlock();
 	mutastat_thread_settle_running();
-	visit_locked(watch, mutastat_thread_seed);
+	visit_locked(watch, mutastat_thread_seed, NULL);
 	return err;
 }
 
@@ -253,7 +237,7 @@ static void reapply_rules(struct mutastat_thread *thread)
 
 void mutastat_threads_apply_rules(struct mutastat_watch *watch)
 {
-	visit_locked(watch, reapply_rules);
+	visit_locked(watch, reapply_rules, NULL);
 	mutastat_thread_settle_running();
 }
 
@@ -275,53 +259,7 @@ void mutastat_threads_end_span(struct mutastat_watch *watch, unsigned int span)
 /* Brings the roles' accounts up to date. */
 void mutastat_threads_fold(struct mutastat_watch *watch)
 {
-	struct mutastat_thread *thread;
-
-	lockdep_assert_held(&watch->mutex);
-	for_each_watched_thread(thread, watch) {
-		if (!mutastat_thread_is_folded(thread)) {
-			raw_spin_lock_irq(&watch->lock);
-			mutastat_thread_fold(thread);
-			raw_spin_unlock_irq(&watch->lock);
-		}
-		cond_resched();
-	}
-}
-
-/* Records that wait for one grace period. The first one's list holds the others. */
-struct batch {
-	struct mutastat_thread *first;
-	unsigned int count;
-};
-
-static void free_batch(struct rcu_head *rcu)
-{
-	struct mutastat_thread *first = container_of(rcu, struct mutastat_thread, rcu);
-	struct mutastat_thread *thread, *next;
-
-	list_for_each_entry_safe(thread, next, &first->list, list)
-		kmem_cache_free(thread_cache, thread);
-	kmem_cache_free(thread_cache, first);
-}
-
-static void send_batch(struct batch *batch)
-{
-	if (batch->count)
-		call_rcu(&batch->first->rcu, free_batch);
-	batch->count = 0;
-}
-
-/* @thread has left the watch's list, whose walkers hold the lock or the mutex. */
-static void free_later(struct batch *batch, struct mutastat_thread *thread)
-{
-	if (batch->count++) {
-		list_add(&thread->list, &batch->first->list);
-	} else {
-		INIT_LIST_HEAD(&thread->list);
-		batch->first = thread;
-	}
-	if (batch->count == REAP_BATCH)
-		send_batch(batch);
+	visit_locked(watch, mutastat_thread_fold, mutastat_thread_is_folded);
 }
 
 /* While a thread is missing, the process can end before the watch knows. */
@@ -335,36 +273,43 @@ static bool is_over(const struct mutastat_watch *watch)
 	return over;
 }
 
-/* Folds dead threads into their roles, and looks for live ones that have no record. */
+/* Folds a dead thread into its role. Unless it is final, the record is not ours afterwards. */
+static void bury(struct mutastat_watch *watch, struct mutastat_thread *thread, unsigned long grace)
+{
+	struct mutastat_threads *threads = &watch->threads;
+	struct task_struct *task = thread->record.task;
+	bool final, last;
+
+	raw_spin_lock_irq(&watch->lock);
+	mutastat_thread_fold(thread);
+	last = thread->serial == threads->last_to_die;
+	final = thread->final;
+	if (!final) {
+		if (threads->bookmark == thread)
+			threads->bookmark = NULL;
+		threads->records--;
+		mutastat_pool_keep(watch, thread, grace);
+	}
+	raw_spin_unlock_irq(&watch->lock);
+	if (last && is_over(watch))
+		mutastat_target_died(&watch->target, task);
+	if (!final)
+		put_task_struct(task);
+}
+
+/* Buries dead threads, and looks for live ones that have no record. */
 void mutastat_threads_reap(struct mutastat_watch *watch)
 {
 	struct mutastat_threads *threads = &watch->threads;
+	struct llist_node *dead = llist_del_all(&threads->dead);
+	unsigned long grace = dead ? start_poll_synchronize_rcu() : 0;
 	struct mutastat_thread *thread, *next;
-	struct batch batch = {};
 	unsigned int missing;
-	bool last;
 
 	lockdep_assert_held(&watch->mutex);
-	llist_for_each_entry_safe(thread, next, llist_del_all(&threads->dead), dead) {
-		raw_spin_lock_irq(&watch->lock);
-		mutastat_thread_fold(thread);
-		if (!thread->final) {
-			list_del(&thread->list);
-			if (threads->bookmark == thread)
-				threads->bookmark = NULL;
-			threads->records--;
-		}
-		last = thread->serial == threads->last_to_die;
-		raw_spin_unlock_irq(&watch->lock);
-		if (last && is_over(watch))
-			mutastat_target_died(&watch->target, thread->record.task);
-		if (thread->final)
-			continue;
-		put_task_struct(thread->record.task);
-		uncharge(watch, false);
-		free_later(&batch, thread);
-	}
-	send_batch(&batch);
+	llist_for_each_entry_safe(thread, next, dead, dead)
+		bury(watch, thread, grace);
+	mutastat_pool_trim(watch, dead ? MAX_SPARES : 0);
 	missing = READ_ONCE(threads->missing);
 	if (!missing || adopt_all(watch))
 		return;
@@ -381,7 +326,7 @@ void mutastat_threads_close(struct mutastat_watch *watch)
 	raw_spin_lock_irq(&watch->lock);
 	watch->threads.closed = true;
 	raw_spin_unlock_irq(&watch->lock);
-	visit_locked(watch, unhash);
+	visit_locked(watch, unhash, NULL);
 }
 
 /* A grace period after mutastat_threads_close(). */
@@ -391,12 +336,14 @@ void mutastat_threads_free(struct mutastat_watch *watch)
 
 	list_for_each_entry_safe(thread, next, &watch->threads.list, list) {
 		put_task_struct(thread->record.task);
-		uncharge(watch, thread->final);
-		kmem_cache_free(thread_cache, thread);
+		if (thread->final)
+			mutastat_user_return(watch->user, USE_BYTES, FINAL_THREAD_BYTES);
+		mutastat_pool_free(watch, thread);
 		cond_resched();
 	}
 	INIT_LIST_HEAD(&watch->threads.list);
 	watch->threads.bookmark = NULL;
+	mutastat_pool_drain(watch);
 }
 
 void mutastat_threads_init(struct mutastat_threads *threads)
@@ -404,18 +351,4 @@ void mutastat_threads_init(struct mutastat_threads *threads)
 	INIT_LIST_HEAD(&threads->list);
 	/* Until mutastat_threads_attach() is done, no death is the last. */
 	threads->alive = 1;
-}
-
-int __init mutastat_thread_cache_init(void)
-{
-	mutastat_thread_poke_init();
-	thread_cache = KMEM_CACHE(mutastat_thread, SLAB_HWCACHE_ALIGN | SLAB_ACCOUNT);
-	return thread_cache ? 0 : -ENOMEM;
-}
-
-void mutastat_thread_cache_exit(void)
-{
-	kick_all_cpus_sync();
-	rcu_barrier();
-	kmem_cache_destroy(thread_cache);
 }

@@ -86,31 +86,47 @@ bool mutastat_thread_is_folded(const struct mutastat_thread *thread)
 			 task->nvcsw + task->nivcsw == thread->folded.switches);
 }
 
-/* Returns whether the thread needs the pausing lane, which the fast paths know nothing of. */
-static bool choose_lanes(struct mutastat_thread *thread, enum mutastat_state state)
+static void take_role_lanes(struct mutastat_thread *thread)
 {
-	static const u8 role_lanes[] = {
-		[MUTASTAT_ROLE_MUTATOR] = LANE_MUTATOR,
-		[MUTASTAT_ROLE_JIT] = LANE_JIT,
-		[MUTASTAT_ROLE_SERVICE] = LANE_SERVICE,
+	static const struct { u8 running, waiting; } lanes[] = {
+		[MUTASTAT_ROLE_MUTATOR] = { LANE_MUTATOR, LANE_MUTATOR_WAITING },
+		[MUTASTAT_ROLE_GC] = { LANE_GC, LANE_GC_WAITING },
+		[MUTASTAT_ROLE_JIT] = { LANE_JIT, LANE_NONE },
+		[MUTASTAT_ROLE_SERVICE] = { LANE_SERVICE, LANE_NONE },
 	};
+
+	thread->running_lane = lanes[thread->role].running;
+	if (thread->role == MUTASTAT_ROLE_GC)
+		thread->running_lane += thread->generation;
+	thread->waiting_lane = lanes[thread->role].waiting;
+	thread->in_stalled_lane = false;
+	thread->in_pausing_lane = false;
+}
+
+/* What the thread has open overrides its role. */
+static bool take_span_lanes(struct mutastat_thread *thread, enum mutastat_state state)
+{
 	struct mutastat_activity doing = mutastat_spans_activity(&thread->spans);
-	bool mutator = thread->role == MUTASTAT_ROLE_MUTATOR;
 	bool gc = thread->role == MUTASTAT_ROLE_GC || doing.working || doing.stalled;
 
-	thread->running_lane = gc ? LANE_GC + (doing.generation ?: thread->generation) :
-				    role_lanes[thread->role];
+	if (gc)
+		thread->running_lane = LANE_GC + (doing.generation ?: thread->generation);
 	if (gc || doing.pausing)
 		thread->waiting_lane = LANE_GC_WAITING;
-	else
-		thread->waiting_lane = mutator ? LANE_MUTATOR_WAITING : LANE_NONE;
 	if (doing.idling && !doing.working && !doing.stalled && !doing.pausing) {
 		thread->running_lane = LANE_GC_IDLE;
 		thread->waiting_lane = LANE_NONE;
 	}
-	thread->in_stalled_lane = mutator && doing.stalled;
+	thread->in_stalled_lane = doing.stalled && thread->role == MUTASTAT_ROLE_MUTATOR;
 	thread->in_pausing_lane = !gc && doing.pausing && state == THREAD_RUNNING;
 	return !gc && doing.pausing;
+}
+
+/* Returns whether the thread needs the pausing lane, which the fast paths know nothing of. */
+static bool choose_lanes(struct mutastat_thread *thread, enum mutastat_state state)
+{
+	take_role_lanes(thread);
+	return thread->spans.count && take_span_lanes(thread, state);
 }
 
 static void step_lanes(const struct mutastat_thread *thread, u64 *lanes, u64 step)
@@ -176,16 +192,16 @@ void mutastat_thread_settle(struct mutastat_thread *thread, enum mutastat_state 
 void mutastat_thread_event(struct mutastat_thread *thread, enum mutastat_state state)
 {
 	struct mutastat_watch *watch = thread->watch;
-	unsigned long flags;
 
-	raw_spin_lock_irqsave(&watch->lock, flags);
+	lockdep_assert_irqs_disabled();
+	raw_spin_lock(&watch->lock);
 	if (thread->record.state != THREAD_DEAD) {
 		if (state == THREAD_DEAD)
 			mutastat_thread_retire(thread, mutastat_now());
 		else
 			mutastat_thread_settle(thread, state, mutastat_now());
 	}
-	raw_spin_unlock_irqrestore(&watch->lock, flags);
+	raw_spin_unlock(&watch->lock);
 }
 
 /* The slow path of a wake-up. If an unknown thread was on a CPU, settle_current() is to come. */
@@ -193,6 +209,7 @@ void mutastat_thread_woken(struct mutastat_thread *thread)
 {
 	unsigned long flags;
 
+	/* A task that wakes itself has interrupts on. */
 	raw_spin_lock_irqsave(&thread->watch->lock, flags);
 	if (thread->record.state == THREAD_SLEEPING || thread->record.state == THREAD_UNKNOWN)
 		move(thread, THREAD_WAITING, mutastat_now());
@@ -284,12 +301,10 @@ void mutastat_thread_inherit(struct mutastat_thread *thread, const struct mutast
 	const struct mutastat_rules *rules = thread->watch->rules;
 
 	if (parent->rule == MUTASTAT_NO_RULE && !(rules && rules->has_tids) &&
-	    !strcmp(parent->comm, thread->comm)) {
+	    !memcmp(parent->comm, thread->comm, sizeof(thread->comm)))
 		note_tid(thread);
-		take_rule(thread, MUTASTAT_NO_RULE);
-	} else {
+	else
 		mutastat_thread_apply_rules(thread);
-	}
 	/* No hook can run for it until its parent wakes it, and then the fast paths will do. */
 	WRITE_ONCE(thread->record.slow, choose_lanes(thread, THREAD_SLEEPING));
 	WRITE_ONCE(thread->record.state, THREAD_SLEEPING);
@@ -305,7 +320,7 @@ void mutastat_thread_reconsider(struct task_struct *task, const char *comm)
 	for_each_view_of(thread, task) {
 		raw_spin_lock_irqsave(&thread->watch->lock, flags);
 		if (comm)
-			strscpy(thread->comm, comm, sizeof(thread->comm));
+			strscpy_pad(thread->comm, comm, sizeof(thread->comm));
 		changed |= mutastat_thread_apply_rules(thread);
 		raw_spin_unlock_irqrestore(&thread->watch->lock, flags);
 	}
@@ -326,7 +341,7 @@ void mutastat_thread_settle_running(void)
 	on_each_cpu(settle_current, NULL, true);
 }
 
-/* @thread is zeroed, as is the account of a task that @is_new. */
+/* @thread is zeroed, which makes it a mutator. So is the account of a task that @is_new. */
 void mutastat_thread_init(struct mutastat_thread *thread, struct mutastat_watch *watch,
 			  struct task_struct *task, bool is_new)
 {
@@ -335,6 +350,7 @@ void mutastat_thread_init(struct mutastat_thread *thread, struct mutastat_watch 
 	thread->cpus = watch->cells.cpus;
 	thread->record.state = THREAD_UNKNOWN;
 	thread->record.slow = true;
+	thread->rule = MUTASTAT_NO_RULE;
 	if (is_new)
 		return;
 	read_account(thread, &thread->first);
@@ -347,4 +363,10 @@ void __init mutastat_thread_poke_init(void)
 
 	for_each_possible_cpu(cpu)
 		INIT_CSD(per_cpu_ptr(&poke_csd, cpu), settle_current, NULL);
+}
+
+/* Waits for the pokes that are on their way. */
+void mutastat_thread_poke_exit(void)
+{
+	kick_all_cpus_sync();
 }

@@ -42,7 +42,7 @@ struct mutastat_thread {
 	pid_t tid;		/* in the owner's namespace, for when the task no longer has one */
 	char comm[TASK_COMM_LEN];	/* the rename hook runs before the task's own changes */
 	struct mutastat_watch *watch;
-	struct list_head list;
+	struct list_head list;	/* the watch's, and then its pool's */
 	u64 serial;
 	struct mutastat_account first;	/* when the watch met it */
 	struct mutastat_account folded;	/* when last added to its role */
@@ -50,7 +50,7 @@ struct mutastat_thread {
 
 	union {
 		struct llist_node dead;
-		struct rcu_head rcu;
+		unsigned long grace;	/* in the pool, the RCU state to wait for */
 	};
 };
 
@@ -102,6 +102,7 @@ bool mutastat_thread_apply_rules(struct mutastat_thread *thread);
 void mutastat_thread_inherit(struct mutastat_thread *thread, const struct mutastat_thread *parent);
 void mutastat_thread_settle_running(void);
 void mutastat_thread_poke_init(void);
+void mutastat_thread_poke_exit(void);
 struct mutastat_thread *mutastat_thread_find(const struct mutastat_watch *watch,
 					     const struct task_struct *task);
 void mutastat_thread_settle(struct mutastat_thread *thread, enum mutastat_state state, u64 now);
@@ -125,8 +126,5 @@ void mutastat_threads_fold(struct mutastat_watch *watch);
 void mutastat_threads_reap(struct mutastat_watch *watch);
 void mutastat_threads_close(struct mutastat_watch *watch);
 void mutastat_threads_free(struct mutastat_watch *watch);
-
-int mutastat_thread_cache_init(void);
-void mutastat_thread_cache_exit(void);
 
 #endif

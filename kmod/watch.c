@@ -64,15 +64,15 @@ static void worker(struct work_struct *work)
 	}
 	mutastat_series_announce(watch);
 	mutastat_threads_reap(watch);
-	busy |= READ_ONCE(watch->threads.missing);
+	busy = (!exited && (busy || READ_ONCE(watch->threads.missing))) ||
+	       READ_ONCE(watch->pool.count);
 	mutex_unlock(&watch->mutex);
 	mutastat_events_announce(watch, exited);
-	if (exited) {
+	mutastat_cells_schedule(&watch->cells, busy);
+	if (exited)
 		unhook(watch);
-	} else {
-		mutastat_cells_schedule(&watch->cells, busy);
+	else
 		mutastat_probes_cap(&watch->probes);
-	}
 }
 
 /* With room for all that it can be given later, except threads. Only root adds probes. */
@@ -200,6 +200,7 @@ struct mutastat_watch *mutastat_watch_alloc(const struct file *opener, pid_t nr,
 	mutastat_probes_init(&watch->probes);
 	INIT_RCU_WORK(&watch->teardown, teardown);
 	mutastat_threads_init(&watch->threads);
+	INIT_LIST_HEAD(&watch->pool.spares);
 	mutastat_spans_init(&watch->spans);
 	mutastat_capacity_init(&watch->capacity);
 	mutastat_meter_init(&watch->meter);

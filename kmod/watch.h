@@ -9,6 +9,7 @@
 #include "capacity.h"
 #include "debugfs.h"
 #include "meter.h"
+#include "pool.h"
 #include "probe.h"
 #include "rules.h"
 #include "series.h"
@@ -62,6 +63,7 @@ struct mutastat_watch {
 	bool exited;
 	struct mutastat_moment end;
 	struct mutastat_threads threads;
+	struct mutastat_pool pool;
 	struct mutastat_spans spans;
 	struct mutastat_events events;
 
