@@ -55,7 +55,7 @@ char *detail_text(uint32_t watch_id)
 	if (!watch)
 		return NULL;
 	threads = threads_read(watch, MUTASTAT_MAX_BUSIEST);
-	report = watch_report(watch);
+	report = watch_report_with(watch, threads);
 	out = must(open_memstream(&text, &size));
 	render_report(out, report);
 	print_recent_mmu(out, report);

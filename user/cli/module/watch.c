@@ -67,16 +67,23 @@ json_object *watch_read_final(uint32_t id)
 	}
 }
 
-json_object *watch_report(json_object *watch)
+json_object *watch_report_with(json_object *watch, const struct threads *busiest)
 {
-	struct threads *threads = threads_read(watch, MUTASTAT_MAX_BUSIEST);
 	json_object *report;
 
-	put(watch, "threads", threads_json(threads));
-	threads_free(threads);
+	put(watch, "threads", threads_json(busiest));
 	kernel_add_history(watch);
 	report = report_watch(watch);
 	json_object_put(watch);
+	return report;
+}
+
+json_object *watch_report(json_object *watch)
+{
+	struct threads *busiest = threads_read(watch, MUTASTAT_MAX_BUSIEST);
+	json_object *report = watch_report_with(watch, busiest);
+
+	threads_free(busiest);
 	return report;
 }
 
