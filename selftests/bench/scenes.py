@@ -123,6 +123,9 @@ def birth(count: int) -> Iterator[Rows]:
     def batch_ns() -> float:
         assert process.stdin and process.stdout
         time.sleep(1)
+        # What an id costs depends on how high it is, so each batch gets the same ones.
+        with open("/proc/sys/kernel/ns_last_pid", "w") as file:
+            file.write("1000")
         process.stdin.write(b"\n")
         return float(process.stdout.readline())
 
