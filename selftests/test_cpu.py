@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """Each role's CPU time against the kernel's own accounting."""
 import os
+import time
 
 from harness import (DEBUG_KERNEL, MS, Puppet, agrees, defer, main, note, pin, query, read,
                      require_close, test, with_interrupts, write)
@@ -67,6 +68,21 @@ def attach_to_a_busy_process():
         usage = check_role(report, role, busy_runtime_ns(puppet, tids, report))
         assert usage["wait_ns"] > 0 and usage["switches"] > 0 and usage["cycles"] > 0, usage
     assert [report["roles"][role]["threads"] for role in roles] == [2, 3]
+
+
+@test()
+def later_threads_start_from_nothing():
+    """They get the records of those that have ended, and no change of role resets those."""
+    puppet = Puppet()
+    # As clock_getcpuclockid() makes it. It lacks what a thread uses after it is reaped.
+    clock = ~puppet.pid << 3 | 2
+    before_ns = puppet.runtime_ns(puppet.pid)
+    pin(puppet.pid, *GC)
+    puppet.tell(puppet.pid, "brief-threads", 300, 2 * MS)
+    least_ns = time.clock_gettime_ns(clock) - before_ns
+    runtime_ns = query("show", puppet.pid)["roles"]["mutator"]["runtime_ns"]
+    note(f"runtime_ns: {runtime_ns}, against at least {least_ns}")
+    assert runtime_ns >= least_ns > 0
 
 
 @test("one_cpu", "any_cpu")

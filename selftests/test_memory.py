@@ -29,16 +29,22 @@ def settled_bytes():
     return min(readings[-4:])
 
 
-def watch(puppet):
-    """Returns the bytes that each watch took. No tool owns them, which would have memory too."""
+def open_owner():
+    """No tool owns the watches, which would have memory too."""
     if DEBUG_KERNEL:
         raise Skip("a debug kernel pads objects, and keeps freed ones")
-    netlink, device = open_netlink(), open_device()
+    owner = os.fdopen(open_device(), "rb", buffering=0)
+    defer(owner.close)
+    return owner
+
+
+def watch(puppet, owner):
+    """Returns the bytes that each watch took."""
+    netlink = open_netlink()
     defer(os.close, netlink)
-    defer(os.close, device)
     before = settled_bytes()
     for _ in range(WATCHES):
-        ask(netlink, "watch-new", {"pid": puppet.pid, "owner-fd": device,
+        ask(netlink, "watch-new", {"pid": puppet.pid, "owner-fd": owner.fileno(),
                                    "rule": [{"glob": "gc-*", "role": 1}]})
     return (settled_bytes() - before) // WATCHES
 
@@ -48,8 +54,8 @@ def bounded_for_a_watch_and_a_thread():
     threads = 1500
     small, large = Puppet(), Puppet()
     large.tell(large.pid, "sleepers", threads)
-    for_watch = watch(small)
-    for_thread = (watch(large) - for_watch) // threads
+    for_watch = watch(small, open_owner())
+    for_thread = (watch(large, open_owner()) - for_watch) // threads
     note(f"a watch: {for_watch // KB} KB (limit {WATCH_LIMIT // KB})")
     note(f"a thread: {for_thread} bytes (limit {THREAD_LIMIT})")
     assert 0 < for_watch <= WATCH_LIMIT
@@ -62,7 +68,7 @@ def does_not_grow():
     threads = 1500
     puppet = Puppet()
     parent = puppet.thread(b"gc-parent")
-    watch(puppet)
+    watch(puppet, open_owner())
     puppet.tell(parent, "brief-threads", threads // 3)
     before = settled_bytes()
     puppet.tell(parent, "brief-threads", threads)
@@ -70,6 +76,23 @@ def does_not_grow():
     noise = 128 * threads * WATCHES
     wait_for(lambda: kernel_bytes() - before < noise, "exited threads' memory to be freed")
     note(f"after {threads} more threads: {(settled_bytes() - before) // KB:+} KB")
+
+
+@test()
+def gives_back_spare_records():
+    puppet, owner = Puppet(), open_owner()
+    watch(puppet, owner)
+    puppet.tell(puppet.pid, "sleepers", 1000)
+    # It ends them all at once, and no new thread takes their records.
+    puppet.tell(puppet.pid, "exec")
+    time.sleep(1)
+    before = settled_bytes()
+    owner.close()
+    wait_for(lambda: before - kernel_bytes() > WATCH_LIMIT, "the watches to be freed")
+    for_watch = (before - settled_bytes()) // WATCHES
+    note(f"a watch, after 1000 threads have ended: {for_watch // KB} KB")
+    # Half of what their records would take.
+    assert for_watch <= WATCH_LIMIT + 500 * THREAD_LIMIT
 
 
 main()
