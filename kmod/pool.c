@@ -2,7 +2,7 @@
 /*
  * The memory of threads' records. A hook may be looking at a dead thread's record for a
  * grace period, so it waits here, still charged to the watch. While threads come and go
- * it is then used again, since filling and emptying slabs would add a third to their cost.
+ * it is then used again, which saves filling and emptying slabs.
  */
 #include <linux/memcontrol.h>
 #include <linux/sched/mm.h>

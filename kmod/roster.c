@@ -302,7 +302,8 @@ void mutastat_threads_reap(struct mutastat_watch *watch)
 {
 	struct mutastat_threads *threads = &watch->threads;
 	struct llist_node *dead = llist_del_all(&threads->dead);
-	unsigned long grace = dead ? start_poll_synchronize_rcu() : 0;
+	/* Spares that still wait ask again: a period that overlaps an expedited one may not count. */
+	unsigned long grace = dead || READ_ONCE(watch->pool.count) ? start_poll_synchronize_rcu() : 0;
 	struct mutastat_thread *thread, *next;
 	unsigned int missing;
 
