@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <printbuf.h>
 #include <stdlib.h>
 
 #include "base/model.h"
@@ -45,6 +46,24 @@ json_object *new_text(const char *bytes)
 	return must(json_object_new_string(text));
 }
 
+static int print_count(json_object *count, struct printbuf *text, int level, int flags)
+{
+	char digits[NUMBER_BYTES], *end = put_number(digits, json_object_get_uint64(count), 0);
+
+	(void)level;
+	(void)flags;
+	return printbuf_memappend(text, digits, (int)(end - digits));
+}
+
+/* json-c's own go through snprintf(), which takes several times as long. */
+json_object *new_count(uint64_t value)
+{
+	json_object *count = must(json_object_new_uint64(value));
+
+	json_object_set_serializer(count, print_count, NULL, NULL);
+	return count;
+}
+
 /* Most are never printed, so their digits wait until then. */
 json_object *new_ratio(double ratio)
 {
@@ -70,7 +89,7 @@ json_object *put(json_object *object, const char *key, json_object *value)
 
 void put_int(json_object *object, const char *key, int64_t value)
 {
-	put(object, key, must(json_object_new_int64(value)));
+	put(object, key, value < 0 ? must(json_object_new_int64(value)) : new_count(value));
 }
 
 void copy_member(json_object *to, json_object *from, const char *key)

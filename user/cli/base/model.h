@@ -19,6 +19,7 @@ size_t count_items(json_object *array);
 json_object *item_at(json_object *array, size_t index);
 
 json_object *new_text(const char *bytes);
+json_object *new_count(uint64_t value);
 json_object *new_ratio(double ratio);
 /* An object that states its format. */
 json_object *new_document(void);

@@ -246,7 +246,7 @@ static json_object *decode_number(const struct field *field, struct nlattr *attr
 	if (field->type == RATIO)
 		return new_ratio((double)value / MUTASTAT_PPM);
 	if (field->type == NUMBER)
-		return json_object_new_uint64(value);
+		return new_count(value);
 	name = name_of(field->names, value);
 	return name ? new_text(name) : NULL;
 }
@@ -271,7 +271,7 @@ static json_object *decode_numbers(struct nlattr *attribute)
 		if (value == previous)
 			json_object_get(item);
 		else
-			item = ~value ? must(json_object_new_uint64(value)) : NULL;
+			item = ~value ? new_count(value) : NULL;
 		json_object_array_add(list, item);
 		previous = value;
 	}
@@ -313,7 +313,9 @@ static json_object *decode_set(const struct field *fields, struct nlattr *head, 
 	json_object *object = must(json_object_new_object());
 
 	for (; fields->key; fields++)
-		put(object, fields->key, decode_field(fields, head, len));
+		json_object_object_add_ex(object, fields->key, decode_field(fields, head, len),
+					  JSON_C_OBJECT_ADD_KEY_IS_NEW |
+					  JSON_C_OBJECT_ADD_CONSTANT_KEY);
 	return object;
 }
 

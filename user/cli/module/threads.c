@@ -144,42 +144,43 @@ static const char *role_of(const struct row *row)
 	return name_of(role_names, row->usage[MUTASTAT_A_USAGE_ROLE]);
 }
 
-/* @key is a literal. */
-static void add(json_object *object, const char *key, json_object *value)
+/* These two keep the member's object if they can, since making and freeing it costs the most. */
+static void set_count(json_object *object, const char *key, uint64_t value)
 {
-	json_object_object_add_ex(object, key, value,
-				  JSON_C_OBJECT_ADD_KEY_IS_NEW | JSON_C_OBJECT_ADD_CONSTANT_KEY);
+	if (!json_object_set_uint64(get(object, key), value))
+		put(object, key, new_count(value));
 }
 
-static void add_name(json_object *object, const char *key, const char *name)
+static void set_text(json_object *object, const char *key, const char *text)
 {
-	add(object, key, name ? must(json_object_new_string(name)) : NULL);
+	if (!text || text[plain_length(text)] || !json_object_set_string(get(object, key), text))
+		put(object, key, text ? new_text(text) : NULL);
 }
 
-static void add_usage(json_object *object, const struct row *row)
+static void set_usage(json_object *object, const struct row *row)
 {
-	for (const struct usage_figure *figure = usage_figures; figure->key; figure++)
-		add(object, figure->key,
-		    figure->attribute >= MUTASTAT_A_USAGE_CORE_CYCLES && !row->counted ? NULL :
-		    must(json_object_new_uint64(row->usage[figure->attribute])));
+	for (const struct usage_figure *figure = usage_figures; figure->key; figure++) {
+		if (figure->attribute < MUTASTAT_A_USAGE_CORE_CYCLES || row->counted)
+			set_count(object, figure->key, row->usage[figure->attribute]);
+		else
+			put(object, figure->key, NULL);
+	}
 }
 
-static json_object *row_json(const struct threads *threads, const struct row *row)
+/* @object is empty, or was another row's. */
+static void describe(json_object *object, const struct threads *threads, const struct row *row)
 {
-	json_object *object = must(json_object_new_object());
-
-	add(object, "tid", must(json_object_new_int64(row->tid)));
-	add(object, "comm", *row->comm ? new_text(row->comm) : NULL);
-	add_name(object, "state", name_of(thread_state_names, row->state));
-	add_name(object, "generation", name_of(generation_names, row->generation));
-	add(object, "self_reported", json_object_new_boolean(row->self_reported));
-	add(object, "longest_phase", json_object_get(get(row->reply, "longest_phase")));
-	add(object, "longest_ns", json_object_get(get(row->reply, "longest_ns")));
-	add_name(object, "role", role_of(row));
-	add(object, "rule", json_object_get(glob_of(threads, row)));
-	add_usage(object, row);
-	add(object, "phases", report_phases(row->reply));
-	return object;
+	set_count(object, "tid", row->tid);
+	set_text(object, "comm", *row->comm ? row->comm : NULL);
+	set_text(object, "state", name_of(thread_state_names, row->state));
+	set_text(object, "generation", name_of(generation_names, row->generation));
+	put(object, "self_reported", json_object_new_boolean(row->self_reported));
+	copy_member(object, row->reply, "longest_phase");
+	copy_member(object, row->reply, "longest_ns");
+	set_text(object, "role", role_of(row));
+	put(object, "rule", json_object_get(glob_of(threads, row)));
+	set_usage(object, row);
+	put(object, "phases", report_phases(row->reply));
 }
 
 json_object *threads_json(const struct threads *threads)
@@ -187,7 +188,7 @@ json_object *threads_json(const struct threads *threads)
 	json_object *array = must(json_object_new_array());
 
 	for (size_t i = 0; threads && threads->order[i]; i++)
-		json_object_array_add(array, row_json(threads, threads->order[i]));
+		describe(append_object(array), threads, threads->order[i]);
 	return array;
 }
 
@@ -195,19 +196,21 @@ json_object *threads_json(const struct threads *threads)
 static int serialise(json_object *array, struct printbuf *text, int level, int flags)
 {
 	const struct threads *threads = threads_unwrap(array);
+	json_object *row = must(json_object_new_object());
 
 	printbuf_strappend(text, "[");
 	for (size_t i = 0; threads->order[i]; i++) {
-		json_object *row = row_json(threads, threads->order[i]);
+		const char *line;
 		size_t len;
-		const char *line = json_object_to_json_string_length(row,
-			flags & JSON_C_TO_STRING_NOSLASHESCAPE, &len);
 
+		describe(row, threads, threads->order[i]);
+		line = json_object_to_json_string_length(row, flags & JSON_C_TO_STRING_NOSLASHESCAPE,
+							 &len);
 		printbuf_memappend(text, &",\n"[!i], 2 - !i);
 		printbuf_memset(text, -1, ' ', 2 * (level + 1));
 		printbuf_memappend(text, must((void *)line), len);
-		json_object_put(row);
 	}
+	json_object_put(row);
 	return sprintbuf(text, "\n%*s]", 2 * level, "");
 }
 
