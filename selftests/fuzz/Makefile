@@ -30,11 +30,11 @@ image	  := image code arch/x86_64 contents golang segments operand names util
 gopclntab := golang segments util
 elf	  := $(image)
 profile	  := $(image) profile plan process request
-recording := budget causes cell chart compare history html html-timeline load model names options \
-	     output page paint render render-history render-mmu render-tables report \
+recording := budget causes cell chart compare history html html-timeline model names options \
+	     output page paint recording render render-history render-mmu render-tables report \
 	     trace util verdict core/timeline
 
-vpath %.c $(wildcard $(SOURCE)/user/cli/*/) $(SOURCE)/kmod
+vpath %.c $(addprefix $(SOURCE)/user/cli/,base runtime module report format commands) $(SOURCE)/kmod
 
 .PHONY: all run coverage
 .SECONDEXPANSION:

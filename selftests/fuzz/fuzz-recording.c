@@ -9,7 +9,7 @@
 #include "format/trace.h"
 #include "fuzz.h"
 #include "report/budget.h"
-#include "report/load.h"
+#include "report/recording.h"
 #include "report/report.h"
 
 typeof(json_tokener_parse_ex) __real_json_tokener_parse_ex;

@@ -2,13 +2,14 @@
 /*
  * mutastat, the command. A measurement passes through these folders in order:
  *
- *   commands/  options, and one driver for each subcommand
+ *   commands/  one driver for each subcommand
+ *   discover/  which processes to watch: a command's descendants, or the whole machine's
  *   runtime/   which runtime a process has, and where its probes go
  *   module/    requests to the kernel module, and its replies
  *   report/    the one model of a measurement, which is JSON
  *   format/    that model as text, HTML, a trace or metrics
  *
- * base/ has what they all use.
+ * base/ has what they all use, the options among it.
  */
 #include <locale.h>
 #include <mutastat_version.h>

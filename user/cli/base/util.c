@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <libgen.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -185,4 +187,13 @@ int64_t now_ns(void)
 
 	clock_gettime(CLOCK_MONOTONIC, &now);
 	return now.tv_sec * NS_PER_S + now.tv_nsec;
+}
+
+char *installed_path(const char *relative)
+{
+	char *self __scoped = realpath("/proc/self/exe", NULL);
+
+	if (!self)
+		die("cannot find my own file: %s; mount /proc", strerror(errno));
+	return format_text("%s/%s", dirname(dirname(self)), relative);
 }

@@ -43,4 +43,7 @@ char *put_number(char *to, uint64_t value, unsigned int places);
 
 int64_t now_ns(void);
 
+/* Puts @relative under the prefix that holds this program's folder. */
+char *installed_path(const char *relative);
+
 #endif

@@ -163,7 +163,10 @@ int command_watch(const struct invocation *call)
 	json_object_put(watch);
 	attach(&to, call, true, true);
 	warn_if_blind(to.id);
-	report = watch_report(watch_read(to.id));
+	report = watch_read(to.id);
+	/* The text needs only the pid. */
+	if (call->options.json || call->options.output)
+		report = watch_report(report);
 	return output(&call->options, stdout, render_pinned, report);
 }
 

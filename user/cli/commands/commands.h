@@ -3,7 +3,7 @@
 #ifndef MUTASTAT_CLI_COMMANDS_H
 #define MUTASTAT_CLI_COMMANDS_H
 
-#include "commands/options.h"
+#include "base/options.h"
 #include "runtime/profile.h"
 
 /* What every subcommand is given. @profiles is loaded for those that can start a watch. */

@@ -5,7 +5,7 @@
 #include "commands/commands.h"
 #include "format/chart.h"
 #include "report/history.h"
-#include "report/load.h"
+#include "report/recording.h"
 #include "report/report.h"
 
 #define MAX_RUNS NR_COLOURS

@@ -19,6 +19,7 @@
 #define SECURE_BOOT "/sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c"
 #define RELOAD "'sudo rmmod mutastat && sudo modprobe mutastat'"
 #define INSTALL "'sudo make install' in mutastat's source"
+#define REBUILD "'sudo dkms autoinstall' for the package, or " INSTALL
 #define ENROL "'sudo mokutil --import CERT.der' and a reboot"
 
 /* What modinfo says of the file that modprobe would load, by field. NULL if there is no modinfo. */
@@ -90,10 +91,10 @@ static void explain_absence(json_object *report, const char *release, enum healt
 		cure(finding, "%s is missing: in a container, ask on the host; after an upgrade, reboot",
 		     folder);
 	else if (access(headers, F_OK))
-		cure(finding, "install this kernel's headers (linux-headers-%s), then run " INSTALL,
+		cure(finding, "install this kernel's headers (linux-headers-%s), then run " REBUILD,
 		     release);
 	else
-		cure(finding, "run " INSTALL);
+		cure(finding, "run " REBUILD);
 }
 
 /* Once the module is loaded, its file matters only to the next boot. */
@@ -114,7 +115,7 @@ static void check_installed(json_object *report, json_object *file, bool loaded)
 	else if (strcmp(built_for, system.release))
 		cure(diagnose(report, "install", health, "%s was built for %s, and this kernel is %s",
 			      path, *built_for ? built_for : "no kernel", system.release),
-		     "run " INSTALL);
+		     "run " REBUILD);
 	else if (strcmp(get_text(file, "version"), MUTASTAT_VERSION))
 		cure(diagnose(report, "install", health,
 			      "%s is version '%s', and this tool is " MUTASTAT_VERSION, path,

@@ -15,6 +15,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/cell.h"
 #include "base/names.h"
 #include "base/paint.h"
 #include "commands/commands.h"
@@ -247,7 +248,7 @@ static void render_diagnosis(FILE *out, json_object *report)
 		fprintf(out, "%18s%-30s %s\n", "", name, *place ? place : "(does not resolve)");
 	}
 	if (problems)
-		fprintf(out, "%d problem%s.\n", problems, problems == 1 ? "" : "s");
+		fprintf(out, "%d problem%s.\n", problems, plural(problems));
 	else
 		fputs("Nothing is wrong.\n", out);
 }

@@ -4,7 +4,7 @@
 #define MUTASTAT_CLI_DOCTOR_H
 
 #include "base/model.h"
-#include "commands/options.h"
+#include "base/options.h"
 
 /* A limit is worth knowing of, but only a problem fails the command. */
 enum health { HEALTH_OK, HEALTH_LIMIT, HEALTH_PROBLEM };

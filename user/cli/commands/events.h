@@ -3,7 +3,7 @@
 #ifndef MUTASTAT_CLI_EVENTS_H
 #define MUTASTAT_CLI_EVENTS_H
 
-#include "commands/options.h"
+#include "base/options.h"
 
 /* Prints until the process behind @pidfd, the watch or --for ends. Ends the program on an error. */
 void events_stream(const struct options *options, uint32_t id, int pidfd);

@@ -10,8 +10,8 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "commands/family.h"
-#include "commands/follow.h"
+#include "discover/family.h"
+#include "discover/follow.h"
 #include "format/output.h"
 #include "format/render.h"
 #include "module/watch.h"

@@ -9,7 +9,7 @@
 #include <string.h>
 
 #include "commands/commands.h"
-#include "commands/fleet.h"
+#include "discover/fleet.h"
 #include "format/exposition.h"
 #include "module/kernel.h"
 #include "module/reading.h"

@@ -6,9 +6,9 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "commands/board.h"
-#include "commands/detail.h"
-#include "commands/fleet.h"
+#include "commands/top-board.h"
+#include "commands/top-detail.h"
+#include "discover/fleet.h"
 #include "format/screen.h"
 #include "module/kernel.h"
 #include "report/report.h"

@@ -5,7 +5,7 @@
 #include "base/names.h"
 #include "format/chart.h"
 #include "format/html.h"
-#include "report/load.h"
+#include "report/recording.h"
 #include "report/report.h"
 
 /* Narrower columns would show only the scheduler's noise. */

@@ -7,7 +7,7 @@
 #include "format/html.h"
 #include "format/render.h"
 #include "report/history.h"
-#include "report/load.h"
+#include "report/recording.h"
 #include "report/report.h"
 
 /* Half of a histogram's narrowest bucket, as a share of its midpoint. */

@@ -6,7 +6,7 @@
 #include <stdio.h>
 
 #include "base/model.h"
-#include "commands/options.h"
+#include "base/options.h"
 
 typedef void (*renderer)(FILE *out, struct json_object *document);
 

@@ -3,7 +3,7 @@
 
 #include "base/cell.h"
 #include "format/trace.h"
-#include "report/load.h"
+#include "report/recording.h"
 #include "report/report.h"
 
 /* Tracks are threads to the viewer. These are numbered past any real thread. */

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "commands/fleet.h"
+#include "discover/fleet.h"
 #include "module/decode.h"
 #include "module/kernel.h"
 #include "module/reading.h"

@@ -6,7 +6,7 @@
 #include "base/cell.h"
 #include "base/names.h"
 #include "report/budget.h"
-#include "report/load.h"
+#include "report/recording.h"
 #include "report/report.h"
 
 #define EXAMPLES "'mmu(100ms)>=70%', 'mmu(1s,pause)>=95%', 'gc-share<=10%' or 'max-pause<=50ms'"

@@ -4,7 +4,7 @@
 #define MUTASTAT_CLI_BUDGET_H
 
 #include "base/model.h"
-#include "commands/options.h"
+#include "base/options.h"
 
 #define EXIT_BUDGET 3
 

@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "runtime/catalog.h"
-#include "runtime/process.h"
 
 #define LOCAL_DIR "/etc/mutastat/profiles"
 #define SUFFIX ".ini"

@@ -3,7 +3,7 @@
 #ifndef MUTASTAT_CLI_PLAN_H
 #define MUTASTAT_CLI_PLAN_H
 
-#include "commands/options.h"
+#include "base/options.h"
 #include "runtime/profile.h"
 
 #define NO_RUNTIME_FOUND "no known runtime was found"

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <libgen.h>
 #include <linux/mutastat_device.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -180,13 +179,4 @@ void process_each_argument(pid_t pid, text_visitor visit, void *context)
 	text[size] = '\0';
 	for (const char *at = text; at < text + size; at += strlen(at) + 1)
 		visit(context, at);
-}
-
-char *installed_path(const char *relative)
-{
-	char *self __scoped = realpath("/proc/self/exe", NULL);
-
-	if (!self)
-		die("cannot find my own file: %s; mount /proc", strerror(errno));
-	return format_text("%s/%s", dirname(dirname(self)), relative);
 }

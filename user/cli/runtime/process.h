@@ -37,7 +37,4 @@ void process_each_argument(pid_t pid, text_visitor visit, void *context);
 /* Gives each child's pid in decimal. */
 void process_each_child(pid_t pid, text_visitor visit, void *context);
 
-/* Puts @relative under the prefix that holds this program's folder. */
-char *installed_path(const char *relative);
-
 #endif

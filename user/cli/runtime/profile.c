@@ -352,7 +352,8 @@ static void add_return_action(struct parser *parser, struct probe *probe, const 
 	const struct action *action = add_action(parser, &probe->at_return, text);
 
 	if (action->id.argument || action->flag.argument || action->when.argument)
-		reject(parser, "arguments are gone when a function returns; use entry =, or rax");
+		reject(parser, "arguments are gone when a function returns; use entry =, or %s",
+		       arch.result_register);
 }
 
 static uint32_t parse_rate(struct parser *parser, const char *word)

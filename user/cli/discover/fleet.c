@@ -13,7 +13,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "commands/fleet.h"
+#include "discover/fleet.h"
 #include "module/watch.h"
 #include "runtime/process.h"
 

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "commands/board.h"
-#include "commands/fleet.h"
+#include "commands/top-board.h"
+#include "discover/fleet.h"
 #include "report/report.h"
 
 #define NAME_WIDTH 15

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* All about one process, for top. */
-#ifndef MUTASTAT_CLI_DETAIL_H
-#define MUTASTAT_CLI_DETAIL_H
+#ifndef MUTASTAT_CLI_TOP_DETAIL_H
+#define MUTASTAT_CLI_TOP_DETAIL_H
 
 #include "base/util.h"
 

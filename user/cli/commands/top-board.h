@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The fleet's processes, ranked by what GC has cost them lately. */
-#ifndef MUTASTAT_CLI_BOARD_H
-#define MUTASTAT_CLI_BOARD_H
+#ifndef MUTASTAT_CLI_TOP_BOARD_H
+#define MUTASTAT_CLI_TOP_BOARD_H
 
 #include "base/cell.h"
 #include "module/glance.h"

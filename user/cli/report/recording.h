@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Reading a recording back, and writing files made from it. */
-#ifndef MUTASTAT_CLI_LOAD_H
-#define MUTASTAT_CLI_LOAD_H
+#ifndef MUTASTAT_CLI_RECORDING_H
+#define MUTASTAT_CLI_RECORDING_H
 
 #include "format/output.h"
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 
 #include "base/cell.h"
-#include "commands/detail.h"
+#include "commands/top-detail.h"
 #include "format/render.h"
 #include "module/threads.h"
 #include "module/watch.h"

@@ -15,7 +15,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "commands/follow.h"
+#include "discover/follow.h"
 #include "runtime/process.h"
 
 #define SYSCALL_STOP (SIGTRAP | 0x80)

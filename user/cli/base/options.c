@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "commands/options.h"
+#include "base/options.h"
 
 enum {
 	OPT_GC = 256, OPT_PROFILE, OPT_CPUS, OPT_WINDOWS, OPT_FOR, OPT_FAST_CLOCK,

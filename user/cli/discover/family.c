@@ -5,7 +5,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "commands/family.h"
+#include "discover/family.h"
 #include "module/watch.h"
 #include "report/report.h"
 #include "runtime/process.h"

@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 
 #include "base/cell.h"
-#include "report/load.h"
+#include "report/recording.h"
 #include "report/report.h"
 
 /* Several times what the module can produce. A container costs far more parsed than written. */

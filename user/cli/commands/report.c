@@ -4,7 +4,7 @@
 #include "format/render.h"
 #include "format/trace.h"
 #include "report/budget.h"
-#include "report/load.h"
+#include "report/recording.h"
 #include "report/report.h"
 
 int command_report(const struct invocation *call)
@@ -13,7 +13,6 @@ int command_report(const struct invocation *call)
 	json_object *report;
 	int status = 0;
 
-	budgets_parse(options);
 	recording_check_exports(options);
 	report = recording_load(options->files[0]);
 	if (options->from_ns || options->to_ns)
