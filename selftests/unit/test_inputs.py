@@ -46,9 +46,12 @@ entry = end pause
 @functools.cache
 def replay():
     packages = "libnl-genl-3.0", "libelf", "json-c", "inih", "ncursesw"
+    # The build's folder may also hold objects whose source has since moved.
+    objects = [path for path in glob.glob("cli/*/**/*.o", root_dir=BUILT, recursive=True)
+               if os.path.exists(f"{TOP}/user/{path[:-1]}c")]
     run("cc", "-D_GNU_SOURCE", *(f"-I{TOP}/{at}" for at in ("user/cli", "include/uapi")),
         f"{HERE}/../fuzz/replay.c", "-Wl,--wrap=fnmatch,--wrap=process_open,--wrap=kernel_threads",
-        *glob.glob(f"{BUILT}/cli/*/**/*.o", recursive=True),
+        *(f"{BUILT}/{path}" for path in objects),
         f"{BUILT}/core/timeline.o", f"{BUILT}/lib/libmutastat.a", "-pthread",
         *run("pkg-config", "--cflags", "--libs", *packages).stdout.split(),
         "-o", f"{FOLDER.name}/replay")
