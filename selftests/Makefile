@@ -52,8 +52,8 @@ $(OUTPUT)/workloads/%.class: workloads/%.java
 	$(Q)javac -Xlint:all,-serial -Werror -d $(@D) $<
 
 # Made here because binutils is slow under emulation.
-$(OUTPUT)/workloads/libjvm.symbols: $(LIBJVM)
-	$(Q)$(CROSS_COMPILE)nm -P $< | grep -E 'safepoint|stall' >$@
+$(OUTPUT)/workloads/libjvm.symbols: $(LIBJVM) Makefile
+	$(Q)$(CROSS_COMPILE)nm -P $< | grep -iE 'safepoint|stall' >$@
 
 $(OUTPUT)/workloads/libjvm-stripped.so: $(LIBJVM)
 	$(Q)$(CROSS_COMPILE)objcopy --strip-all -R .note.stapsdt -R .note.gnu.build-id -R .gnu_debuglink $< $@

@@ -17,7 +17,8 @@ CURVES = ("pause", "cpu", "effective")
 TRACEFS = "/sys/kernel/tracing"
 PROBES = {
     "p:jvm/pause_begin": "_ZN14RuntimeService22record_safepoint_beginEl",
-    "p:jvm/pause_end": "_ZN14RuntimeService20record_safepoint_endEl",
+    # Where the profile ends it. The threads that it woke can preempt it before a later place.
+    "p:jvm/pause_end": "_ZN16SafepointTracing3endEv",
     "p:jvm/stall_begin": "_ZN14ZPageAllocator16alloc_page_stallEP15ZPageAllocation",
     "r:jvm/stall_end": "_ZN14ZPageAllocator16alloc_page_stallEP15ZPageAllocation",
 }
